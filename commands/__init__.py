@@ -1,0 +1,4 @@
+"""One module per subcommand of `operantlab`: options in, one library call, a table out.
+
+Each imports the library inside its function, so that a command pays only for what it uses.
+"""
