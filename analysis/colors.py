@@ -1,0 +1,4 @@
+"""One color for each alternative, from Okabe and Ito's palette, which survives color blindness."""
+
+ALTERNATIVES = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
+OTHER = "#999999"

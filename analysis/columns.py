@@ -1,0 +1,78 @@
+"""Take checked columns from a user's table."""
+
+from collections.abc import Hashable, Iterable
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+Names = Hashable | Iterable[Hashable] | None
+
+
+def listed(names: Names) -> list[Hashable]:
+    """No name, one name or several, as a list without repeats."""
+    if names is None:
+        return []
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return [names]
+    return list(dict.fromkeys(names))
+
+
+def pair(names: Names, argument: str) -> list[Hashable]:
+    """The two column names that an argument must hold."""
+    if len(found := listed(names)) != 2:
+        raise ValueError(f"{argument} must name two different columns, one per alternative; got {names!r}.")
+    return found
+
+
+def column(table: pd.DataFrame, name: Hashable) -> pd.Series:
+    """The column or index level of that name."""
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(f"Expected a DataFrame, got {type(table).__name__}. Wrap rows in pd.DataFrame(...).")
+    if name in table.columns:
+        if isinstance(found := table[name], pd.DataFrame):
+            raise ValueError(f"The table has several columns named {name!r}. Rename or drop all but one.")
+        return found
+    if name in table.index.names:
+        return pd.Series(table.index.get_level_values(name), index=table.index)
+    known = [str(label) for label in (*table.index.names, *table.columns) if label is not None]
+    close = [label for label in known if label.strip().lower() == str(name).lower()]
+    close += get_close_matches(str(name), known, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    raise ValueError(f"The table has no column {name!r}.{hint} It has: {', '.join(known[:30])}.")
+
+
+def numbers(table: pd.DataFrame, name: Hashable, least: float = -np.inf) -> np.ndarray:
+    """A column as floats. A missing value stays NaN; text, infinity and values under `least` are refused."""
+    cells = column(table, name)
+    values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    wrong = (values < least) | np.isinf(values) | (np.isnan(values) & cells.notna().to_numpy())
+    if wrong.any():
+        row = wrong.argmax()
+        expected = "a number" if least == -np.inf else f"a number of {least:g} or more"
+        raise ValueError(
+            f"Column {name!r} holds '{cells.iloc[row]}' in row {table.index[row]}; expected {expected}. "
+            "Correct the value or drop the row."
+        )
+    return values
+
+
+def counts(table: pd.DataFrame, name: Hashable) -> np.ndarray:
+    """A column of counts or rates, which cannot be negative."""
+    return numbers(table, name, least=0)
+
+
+def rates(table: pd.DataFrame, name: Hashable, per: float | None) -> np.ndarray:
+    """A column of counts per `per` ticks, NaN where no tick was counted; as it stands if `per` is None."""
+    values = counts(table, name)
+    if per is None:
+        return values
+    if not per > 0:
+        raise ValueError(f"per must be a positive number of ticks, such as 500, or None; got {per!r}.")
+    if "ticks" not in table.columns:
+        raise ValueError(
+            f"Rates per {per:g} ticks need a 'ticks' column with each row's duration. "
+            f"Add one, or pass per=None if {name!r} is a rate already."
+        )
+    ticks = counts(table, "ticks")
+    return values * per / np.where(ticks > 0, ticks, np.nan)
