@@ -1,0 +1,196 @@
+"""Pick and check the rows and columns of a lab's table that a fit will use."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from .files import listing
+from .numerals import AMBIGUOUS, MISSING, NUMBER, SPELLINGS, to_numbers
+
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+
+
+class Selection(NamedTuple):
+    """What `select_counts` found.
+
+    Attributes
+    ----------
+    table
+        The rows to fit, with all their columns. The counts are numbers named B1, B2, ... and R1, R2, ....
+    by
+        The grouping columns, as the table spells them.
+    left_out
+        The row numbers that a matching fit leaves out, under each reason. Those with a zero or an empty
+        count are still in `table`: the fit counts them as `dropped`, and other analyses can use them.
+    """
+
+    table: pd.DataFrame
+    by: list[str]
+    left_out: dict[str, pd.Index]
+
+    def report(self) -> list[str]:
+        """One sentence for each reason for leaving rows out."""
+        lines = []
+        for reason, rows in self.left_out.items():
+            noun = "row" if len(rows) == 1 else "rows"
+            numbers = ", ".join(map(str, rows[:8])) + (" ..." if len(rows) > 8 else "")
+            lines.append(f"Left out {len(rows)} {noun}: {reason} ({noun} {numbers}).")
+        return lines
+
+
+def find_column(table: pd.DataFrame, name: str) -> str:
+    """The table's own spelling of a column's name, which may differ in case and padding."""
+    if name in table.columns:
+        return name
+    matches = [column for column in table.columns if _folded(column) == _folded(name)]
+    if len(matches) != 1:
+        problem = "Several columns are" if matches else "No column is"
+        raise ValueError(f"{problem} called {name!r}. The columns are {listing(table.columns, 40)}.")
+    return matches[0]
+
+
+def select_counts(
+    table: pd.DataFrame,
+    responses: Sequence[str] = ("B1", "B2"),
+    reinforcers: Sequence[str] = ("R1", "R2"),
+    *,
+    by: str | Sequence[str] | None = None,
+    where: Mapping[str, object] | None = None,
+) -> Selection:
+    """Choose rows of a table, check their counts and give the counts their standard names.
+
+    A negative or non-numeric count is refused with its row. Rows with no counts at all and a closing row of
+    totals are left out and listed.
+
+    Parameters
+    ----------
+    table
+        As from `read_table`.
+    responses, reinforcers
+        The columns of counts, one for each alternative, in any case.
+    by
+        The columns that tell subjects or groups apart.
+    where
+        Keep the rows in which each of these columns has the value, or one of a list of values, in any case.
+    """
+    try:
+        counts = [find_column(table, name) for name in (*responses, *reinforcers)]
+    except ValueError as error:
+        raise ValueError(f"{error} Name the counts with --responses A B --reinforcers C D.") from None
+    groups = list(
+        dict.fromkeys(find_column(table, name) for name in ([by] if isinstance(by, str) else by or ()))
+    )
+    if len({*counts, *groups}) < len(counts) + len(groups):
+        raise ValueError(f"A column is named twice among {listing(counts + groups)}. Each needs its own.")
+    left_out: dict[str, pd.Index] = {}
+
+    def without(rows: np.ndarray, reason: str) -> pd.DataFrame:
+        if not rows.any():
+            return table
+        left_out[reason] = table.index[rows]
+        if rows.all():
+            raise ValueError(f"No row is left to fit: the last {len(rows)} were left out: {reason}.")
+        return table[~rows]
+
+    conditions = [(find_column(table, name), wanted) for name, wanted in (where or {}).items()]
+    for column, wanted in conditions:
+        values = list(wanted) if isinstance(wanted, list | tuple | set) else [wanted]
+        table = without(~_matches(table[column], values), f"not {column}={' or '.join(map(str, values))}")
+    notation = table.attrs.get("notation", {"decimal": None, "point_is_safe": True})
+    table = table.assign(**{column: _counts(table[column], **notation) for column in counts})
+    table = without(np.all([table[column].isna() for column in counts], axis=0), "no counts")
+    table = without(_closing_summary(table, counts), "a summary of the rows above")
+    for column in groups:
+        if (blank := table[column].isna() | (table[column] == "")).any():
+            raise ValueError(
+                f"Row {blank.idxmax()} has no {column}. Fill it in on every row; unmerge merged cells."
+            )
+    empty = np.any([table[column].isna() for column in counts], axis=0)
+    zero = np.any([table[column] == 0 for column in counts], axis=0) & ~empty
+    for reason, rows in {"an empty count": empty, "a zero count, which has no logarithm": zero}.items():
+        if rows.any():
+            left_out[reason] = table.index[rows]
+    standard = [f"B{i + 1}" for i in range(len(responses))] + [f"R{i + 1}" for i in range(len(reinforcers))]
+    names = {name: f"{name} (in file)" for name in standard} | dict(zip(counts, standard, strict=True))
+    return Selection(table.rename(columns=names), [names.get(name, name) for name in groups], left_out)
+
+
+def _folded(value: object) -> str:
+    return " ".join(str(value).split()).casefold()
+
+
+def _matches(column: pd.Series, values: list[object]) -> np.ndarray:
+    numeric = column.dtype.kind in "iuf"
+    present = column.unique()
+    found = []
+    for value in values:
+        wanted = _folded(value)
+        if numeric and wanted not in ("", "na"):
+            number = pd.to_numeric(wanted.replace(",", "."), errors="coerce")
+            same = [cell for cell in present if cell == number]
+        else:
+            same = [
+                cell
+                for cell in present
+                if (pd.isna(cell) and wanted in ("", "na")) or _folded(cell) == wanted
+            ]
+        if not same:
+            raise ValueError(f"No row has {column.name}={value}. Its values are {listing(present)}.")
+        found += same
+    return column.isin(found).to_numpy()
+
+
+def _counts(column: pd.Series, decimal: str | None, point_is_safe: bool) -> pd.Series:
+    if column.dtype.kind not in "iuf":
+        text = column.fillna("").astype(str)
+        numbers = to_numbers(pa.chunked_array([text.tolist()], pa.string()), decimal, point_is_safe)
+        if numbers is None:
+            raise ValueError(_fault(text[~text.isin(MISSING)], decimal))
+        column = pd.Series(numbers.to_numpy(), column.index, name=column.name)
+    if (negative := column < 0).any():
+        raise ValueError(
+            f"{_cell(column, negative)}, but a count cannot be negative. Correct it or leave it empty."
+        )
+    return column
+
+
+def _fault(text: pd.Series, decimal: str | None) -> str:
+    """Why a column could not be read as numbers."""
+    spelled = text.str.match(SPELLINGS[decimal] if decimal else NUMBER.pattern)
+    if not spelled.all():
+        mark = f" with the decimal mark {decimal!r}" if decimal else ""
+        return f"{_cell(text, ~spelled)}, which is not a number{mark}. Correct it or leave it empty."
+    points, commas = (text.str.match(SPELLINGS[mark]) for mark in ".,")
+    if not points.all() and not commas.all():
+        return f"{_cell(text, ~points)}. {_cell(text, ~commas)}. Use one decimal mark throughout."
+    if not decimal and (ambiguous := text.str.fullmatch(AMBIGUOUS.pattern)).any():
+        return (
+            f"{_cell(text, ambiguous)}, which could be a fraction or thousands. "
+            "Say which is the file's decimal mark: --decimal . or --decimal ,"
+        )
+    huge = np.isinf(text.str.replace(r"[^0-9eE+-]", "", regex=True).map(float))
+    return f"{_cell(text, huge)}, which is too large for a count."
+
+
+def _cell(column: pd.Series, among: pd.Series) -> str:
+    first = int(np.argmax(among.to_numpy()))
+    return f"Row {column.index[first]} has {listing([column.iloc[first]])} for {column.name}"
+
+
+def _closing_summary(table: pd.DataFrame, counts: list[str]) -> np.ndarray:
+    """The last rows, if they are labelled Total or Mean, or hold the sum of every count above."""
+    end = len(table)
+    while end > 1 and any(_SUMMARY.fullmatch(str(cell)) for cell in table.iloc[end - 1]):
+        end -= 1
+        if len(table) - end > 3:  # so many are a column that says how each row was computed
+            return np.zeros(len(table), dtype=bool)
+    columns = (table[column].to_numpy()[:end] for column in counts)
+    if end > 3 and all(
+        values[-1] > 0 and np.isclose(values[-1], np.nansum(values[:-1]), 1e-9) for values in columns
+    ):
+        end -= 1
+    return np.arange(len(table)) >= end
