@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -52,7 +53,7 @@ def decode(data: bytes, encoding: str) -> str:
 
 def listing(values: Iterable[object], limit: int = 20) -> str:
     """Some names or values for a message, cut short if they are many or long."""
-    items = list(values)
+    items = list(islice(values, limit + 1))
     return ", ".join(repr(str(item)[:60]) for item in items[:limit]) + (" ..." if len(items) > limit else "")
 
 

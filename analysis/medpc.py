@@ -88,6 +88,8 @@ def read_medpc(
                 header = {column: session.header.get(key, "") for column, key in _HEADER.items()}
                 sessions.append({"file": file, "session": len(sessions) + 1, **header, "ticks": ticks})
                 logs.append(_log(seconds, found, meanings))
+                if not events and (unowned := np.count_nonzero(logs[-1]["alternative"] < 0)):
+                    _warn(file, session, f"has {unowned} consequence(s) before any response, in no column.")
                 seen.update(np.unique(found).tolist())
         except ValueError as error:
             raise ValueError(f"{file}: {error}") from None

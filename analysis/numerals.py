@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -25,8 +26,8 @@ def to_numbers(cells: pa.ChunkedArray, decimal: str | None, point_is_safe: bool)
     """
     if any(cell not in MISSING and not NUMBER.match(cell) for cell in cells[:20].to_pylist()):
         return None
-    if pc.all(pc.ascii_is_decimal(cells)).as_py():
-        with suppress(pa.ArrowInvalid):
+    if all_between(cells, "0", "9"):
+        with suppress(pa.ArrowInvalid):  # an empty cell, or more digits than an integer holds
             return pc.cast(cells, pa.int64())
     cells = pc.if_else(pc.is_in(cells, pa.array(MISSING)), None, cells)
     if decimal:
@@ -37,6 +38,12 @@ def to_numbers(cells: pa.ChunkedArray, decimal: str | None, point_is_safe: bool)
     marks = [mark for mark in ".," if _read(cells[:1000], mark) is not None]
     readings = [numbers for mark in marks if (numbers := _read(cells, mark)) is not None]
     return readings[0] if readings and readings[0].equals(readings[-1]) else None
+
+
+def all_between(cells: pa.ChunkedArray, low: str, high: str) -> bool:
+    """Whether every character lies in an ASCII range: one scan of the bytes, not one call for each cell."""
+    texts = (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in cells.chunks)
+    return all(ord(low) <= text.min() and text.max() <= ord(high) for text in texts if len(text))
 
 
 def _read(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray | None:

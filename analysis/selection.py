@@ -124,24 +124,20 @@ def _folded(value: object) -> str:
 
 
 def _matches(column: pd.Series, values: list[object]) -> np.ndarray:
+    """The rows that hold any of the values: the same number, or the same text in any case."""
     numeric = column.dtype.kind in "iuf"
-    present = column.unique()
-    found = []
+    codes, present = pd.factorize(column, use_na_sentinel=False)
+    cells = present if numeric else present.map(_folded)
+    chosen = np.zeros(len(present), dtype=bool)
     for value in values:
         wanted = _folded(value)
-        if numeric and wanted not in ("", "na"):
-            number = pd.to_numeric(wanted.replace(",", "."), errors="coerce")
-            same = [cell for cell in present if cell == number]
-        else:
-            same = [
-                cell
-                for cell in present
-                if (pd.isna(cell) and wanted in ("", "na")) or _folded(cell) == wanted
-            ]
-        if not same:
+        same = cells == (pd.to_numeric(wanted.replace(",", "."), errors="coerce") if numeric else wanted)
+        if wanted in ("", "na"):
+            same |= present.isna()
+        if not same.any():
             raise ValueError(f"No row has {column.name}={value}. Its values are {listing(present)}.")
-        found += same
-    return column.isin(found).to_numpy()
+        chosen |= same
+    return chosen[codes]
 
 
 def _counts(column: pd.Series, decimal: str | None, point_is_safe: bool) -> pd.Series:
@@ -178,7 +174,9 @@ def _fault(text: pd.Series, decimal: str | None) -> str:
 
 def _cell(column: pd.Series, among: pd.Series) -> str:
     first = int(np.argmax(among.to_numpy()))
-    return f"Row {column.index[first]} has {listing([column.iloc[first]])} for {column.name}"
+    value = column.iloc[first]
+    shown = listing([value if isinstance(value, str) else f"{value:.15g}"])
+    return f"Row {column.index[first]} has {shown} for {column.name}"
 
 
 def _closing_summary(table: pd.DataFrame, counts: list[str]) -> np.ndarray:

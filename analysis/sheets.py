@@ -111,14 +111,14 @@ def _is_data(cells: list[str]) -> bool:
 
 
 def _header(head: list[Row]) -> Row:
-    """The row above the data that names B1, or else the one with the most different names."""
+    """The row above the data that names B1 and B2, or else the one with the most different names."""
     if not head:
         raise _Refusal("there is no table in it. Expected a header and rows of counts.")
     first = next((i for i, (_, cells) in enumerate(head) if _is_data(cells)), len(head))
 
     def merit(row: Row) -> tuple[bool, int]:
         names = {cell.strip().casefold() for cell in row[1] if not NUMBER.match(cell.strip())} - {""}
-        return "b1" in names, len(names)
+        return {"b1", "b2"} <= names, len(names)
 
     if first == 0:
         raise _Refusal(f"row {head[0][0]} holds numbers. Add a header above it, such as B1, B2, R1, R2.")

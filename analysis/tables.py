@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .files import Source, decode, load
-from .numerals import to_numbers
+from .numerals import all_between, to_numbers
 from .sheets import Sheet, excel_sheet, text_sheet
 
 _COUNT_NAME = re.compile(r"[BRP][0-9]+", re.IGNORECASE)
@@ -87,7 +87,7 @@ def _filled(cells: pa.ChunkedArray) -> np.ndarray:
 
 def _body(sheet: Sheet) -> tuple[list[pa.ChunkedArray], np.ndarray]:
     """Trimmed cells and their row numbers, less blank rows and the repeated headers of joined files."""
-    columns = [_trimmed(cells) for cells in sheet.columns]
+    columns = [c if all_between(c, "!", "~") else pc.utf8_trim_whitespace(c) for c in sheet.columns]
     spare = np.zeros(len(sheet.rows), dtype=bool)
     for pattern in ([""] * len(columns), [heading.strip() for heading in sheet.header]):
         if pc.any(pc.equal(columns[-1], pattern[-1])).as_py():
@@ -97,11 +97,6 @@ def _body(sheet: Sheet) -> tuple[list[pa.ChunkedArray], np.ndarray]:
     if spare.any():
         return [cells.filter(pa.array(~spare)) for cells in columns], sheet.rows[~spare]
     return columns, sheet.rows
-
-
-def _trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    # Looking is much cheaper than copying, and a column of digits has nothing to trim.
-    return cells if pc.all(pc.ascii_is_decimal(cells)).as_py() else pc.utf8_trim_whitespace(cells)
 
 
 def _labels(header: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import cast
 
 import click
 
@@ -83,7 +84,10 @@ def fit(
         for line in chosen.report():
             click.echo(line, err=True)
         if plot:
-            from ..analysis import plot_matching
+            from matplotlib.figure import Figure
 
-            plot_matching(chosen.table, by=chosen.by or None).savefig(plot, dpi=200, bbox_inches="tight")
+            from ..analysis.fit_figures import plot_matching
+
+            figure = cast(Figure, plot_matching(chosen.table, by=chosen.by or None).figure)
+            figure.savefig(plot, dpi=200, bbox_inches="tight")
             click.echo(f"Saved the figure as {plot}.", err=True)

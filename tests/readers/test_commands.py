@@ -1,0 +1,72 @@
+"""`operantlab read` and `operantlab fit`, as typed."""
+
+import io
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from medpc_files import CODES, session
+
+from operantlab.cli import main
+
+READ = ["read", "-", "--array", "A", *(f"--code={code}={meaning}" for code, meaning in CODES.items())]
+# Bird a: B1/B2 = 2 (R1/R2) ** 0.5. Bird b matches exactly.
+TABLE = """Bird;phase;left;right;food L;food R
+a;x;20;10;5;5
+a;x;40;10;20;5
+a;x;60;10;45;5
+a;x;0;10;0;5
+a;y;1;99;45;5
+b;x;1;2;1;2
+b;x;3;1;3;1
+b;x;5;5;2;2
+"""
+FIT = ["fit", "-", "--by", "bird", "--responses", "left", "right", "--reinforcers", "food l", "food r"]
+
+
+def run(arguments, text):
+    return CliRunner().invoke(main, arguments, input=text)
+
+
+def test_fit_prints_each_subject_and_says_what_it_left_out():
+    result = run([*FIT, "--where", "phase=x"], TABLE)
+    fits = pd.read_csv(io.StringIO(result.stdout), index_col="Bird")
+    assert fits.loc["a", ["a", "b", "conditions", "dropped"]].tolist() == pytest.approx([0.5, 2, 3, 1])
+    assert fits.loc["b", "a"] == pytest.approx(1)
+    assert result.stderr.splitlines() == [
+        "Left out 1 row: not phase=x (row 6).",
+        "Left out 1 row: a zero count, which has no logarithm (row 5).",
+    ]
+
+
+def test_fit_saves_the_figure(tmp_path):
+    assert run([*FIT, "--plot", str(tmp_path / "fit.png")], TABLE).exit_code == 0
+    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_fit_takes_what_read_prints():
+    sessions = [["1.120"] * n**2 + ["2.130"] + ["3.540"] * n + ["4.640"] for n in (1, 2, 3)]
+    table = run(READ, "".join(map(session, sessions))).stdout
+    assert run(["fit", "-", "--by", "subject"], table).stdout.splitlines()[1].startswith("007,")
+    assert pd.read_csv(io.StringIO(run(["fit", "-"], table).stdout))["a"].item() == pytest.approx(2)
+
+
+def test_read_prints_events_in_seconds_and_warns_apart_from_them():
+    result = run([*READ, "--events", "--time-unit", "0.1"], session(["25.120"]))
+    assert result.stdout.splitlines()[1].startswith("1,2.5,0,0,-1,")
+    assert result.stderr.startswith("Warning: Array A has no event with the code '130'")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "text", "message"),
+    [
+        (FIT, TABLE.replace("40", "-40"), "Row 3 has '-40' for left"),
+        ([*FIT, "--where", "phase"], TABLE, "COLUMN=VALUE"),
+        ([*READ, "--code", "120=B2"], "", "two meanings"),
+        (READ, TABLE, "Start Date"),
+    ],
+)
+def test_bad_input_ends_with_a_message(arguments, text, message):
+    result = run(arguments, text)
+    assert result.exit_code != 0
+    assert message in result.stderr
