@@ -63,16 +63,17 @@ def counts(table: pd.DataFrame, name: Hashable) -> np.ndarray:
 
 
 def rates(table: pd.DataFrame, name: Hashable, per: float | None) -> np.ndarray:
-    """A column of counts per `per` ticks, NaN where no tick was counted; as it stands if `per` is None."""
-    values = counts(table, name)
-    if per is None:
-        return values
-    if not per > 0:
+    """A column of counts per `per` ticks. Without `per` or a ticks column it is taken to be a rate."""
+    if per is not None and not 0 < per < np.inf:
         raise ValueError(f"per must be a positive number of ticks, such as 500, or None; got {per!r}.")
-    if "ticks" not in table.columns:
-        raise ValueError(
-            f"Rates per {per:g} ticks need a 'ticks' column with each row's duration. "
-            f"Add one, or pass per=None if {name!r} is a rate already."
-        )
+    values = counts(table, name)
+    if per is None or "ticks" not in table.columns:
+        return values
     ticks = counts(table, "ticks")
     return values * per / np.where(ticks > 0, ticks, np.nan)
+
+
+def share(table: pd.DataFrame, names: Names, argument: str) -> np.ndarray:
+    """The first of two counts as a proportion of both, NaN where both are zero."""
+    first, second = (counts(table, name) for name in pair(names, argument))
+    return first / np.where(first + second > 0, first + second, np.nan)

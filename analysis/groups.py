@@ -63,3 +63,8 @@ class Groups:
         if clash := [name for name in self.keys.columns if name in results]:
             raise ValueError(f"Cannot group by {clash[0]!r}: the result has such a column. Rename yours.")
         return pd.concat([self.keys, pd.DataFrame(results)], axis=1)
+
+    def rows_table(self, results: Mapping[str, np.ndarray]) -> pd.DataFrame:
+        """One row per row: the keys of its group, then its results."""
+        keys = self.keys.iloc[self.codes].reset_index(drop=True)
+        return Groups(np.arange(len(keys)), keys).table(results)

@@ -128,14 +128,15 @@ def _variables(
     table: pd.DataFrame, responses: Names, reinforcers: Names, magnitudes: Names
 ) -> tuple[np.ndarray, dict[str, np.ndarray], np.ndarray]:
     """The log response ratio, the log ratio that each exponent multiplies, and the rows where all exist."""
-    y = _log_ratio(table, responses, "responses")
-    predictors = {"a": _log_ratio(table, reinforcers, "reinforcers")}
+    y = log_ratio(table, responses, "responses")
+    predictors = {"a": log_ratio(table, reinforcers, "reinforcers")}
     if magnitudes is not None:
-        predictors["a_magnitude"] = _log_ratio(table, magnitudes, "magnitudes")
+        predictors["a_magnitude"] = log_ratio(table, magnitudes, "magnitudes")
     return y, predictors, np.isfinite([y, *predictors.values()]).all(axis=0)
 
 
-def _log_ratio(table: pd.DataFrame, names: Names, argument: str) -> np.ndarray:
+def log_ratio(table: pd.DataFrame, names: Names, argument: str) -> np.ndarray:
+    """The logarithm of one count over another: not finite where either is zero or missing."""
     first, second = (counts(table, name) for name in pair(names, argument))
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.log10(first / second)
