@@ -49,7 +49,7 @@ def changeover_profile(
     vertex = -linear / (2 * np.where(straight, np.nan, quadratic))
     rise = linear * vertex / 2
     reasons = {
-        "too few conditions: needs 4 with a reinforcer and no missing count": groups.sizes() < 4,
+        "too few conditions: needs 4 with a reinforcer and no missing count": groups.sizes < 4,
         "no variation in the reinforcer proportions: needs 3 different ones": ~fit.fitted,
         "the profile is a straight line, which has no vertex": straight,
         "the profile opens upward, so co_max is its lowest point": quadratic > 0,
@@ -64,8 +64,8 @@ def changeover_profile(
             "linear": linear,
             "quadratic": quadratic,
             "pvaf": goodness(groups, y, fit.residuals, parameters=3)["pvaf"],
-            "conditions": groups.sizes(),
-            "dropped": everything.sizes() - groups.sizes(),
+            "conditions": groups.sizes,
+            "dropped": everything.sizes - groups.sizes,
             "note": notes(reasons),
         }
     )

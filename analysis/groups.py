@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,7 @@ class Groups:
         """The same groups with only these rows, in this order."""
         return Groups(self.codes[rows], self.keys)
 
+    @cached_property
     def sizes(self) -> np.ndarray:
         """Rows in each group."""
         return np.bincount(self.codes, minlength=len(self))
@@ -48,7 +50,7 @@ class Groups:
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         """Each group's mean, or 0 for an empty group."""
-        return self.sum(values) / np.maximum(self.sizes(), 1)
+        return self.sum(values) / np.maximum(self.sizes, 1)
 
     def center(self, values: np.ndarray) -> np.ndarray:
         """Each value less the mean of its group."""
@@ -56,7 +58,7 @@ class Groups:
 
     def rows(self) -> list[np.ndarray]:
         """The row numbers of each group."""
-        return np.split(np.argsort(self.codes, kind="stable"), self.sizes().cumsum())[:-1]
+        return np.split(np.argsort(self.codes, kind="stable"), self.sizes.cumsum())[:-1]
 
     def table(self, results: Mapping[str, np.ndarray]) -> pd.DataFrame:
         """One row per group: its keys, then its results."""

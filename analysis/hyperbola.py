@@ -70,8 +70,8 @@ def fit_hyperbola(
             **dict(zip(names, estimates.T, strict=True)),
             **{f"{name}_se": error for name, error in zip(names, errors.T, strict=True)},
             **goodness(groups, y, residuals, len(names)),
-            "conditions": groups.sizes(),
-            "dropped": everything.sizes() - groups.sizes(),
+            "conditions": groups.sizes,
+            "dropped": everything.sizes - groups.sizes,
             "note": note,
         }
     )

@@ -24,7 +24,7 @@ class Regression:
 
 def regress(groups: Groups, predictors: Sequence[np.ndarray], y: np.ndarray) -> Regression:
     """Fit ``y = c0 + c1 x1 + ...`` in every group that has more rows than coefficients."""
-    k, n = len(predictors), groups.sizes()
+    k, n = len(predictors), groups.sizes
     means = np.column_stack([groups.mean(x) for x in predictors])
     xs, deviations = [groups.center(x) for x in predictors], groups.center(y)
 
@@ -51,7 +51,7 @@ def regress(groups: Groups, predictors: Sequence[np.ndarray], y: np.ndarray) -> 
 
 def goodness(groups: Groups, y: np.ndarray, residuals: np.ndarray, parameters: int) -> dict[str, np.ndarray]:
     """The columns that say how well each group was fitted. Groups with NaN residuals get NaN."""
-    n = np.where(groups.sizes() > 0, groups.sizes(), np.nan)
+    n = np.where(groups.sizes > 0, groups.sizes, np.nan)
     rss = np.where(np.isnan(n), np.nan, groups.sum(residuals**2))
     tss = groups.sum(groups.center(y) ** 2)
     tss = np.where(tss > ROUNDING * (n + groups.sum(y**2)), tss, np.nan)

@@ -55,14 +55,14 @@ def fit_matching(
     fit = regress(groups, xs, y[usable])
     quality = goodness(groups, y[usable], fit.residuals, parameters=len(xs) + 1)
 
-    names, conditions = ["log_b", *predictors], groups.sizes()
+    names, conditions = ["log_b", *predictors], groups.sizes
     results = {
         **dict(zip(predictors, fit.coefficients.T[1:], strict=True)),
         "b": _antilog(fit.coefficients[:, 0]),
         "log_b": fit.coefficients[:, 0],
         "pvaf": quality["pvaf"],
         "conditions": conditions,
-        "dropped": everything.sizes() - conditions,
+        "dropped": everything.sizes - conditions,
         **{f"{name}_se": fit.errors[:, names.index(name)] for name in [*predictors, "log_b"]},
     }
     if bootstrap:
@@ -72,7 +72,7 @@ def fit_matching(
             results |= {f"{name}_low": low, f"{name}_high": high}
 
     needed = len(names) + 1
-    few, exclusive = conditions < needed, everything.take(np.isinf(y)).sizes()
+    few, exclusive = conditions < needed, everything.take(np.isinf(y)).sizes
     flat = "reinforcer ratios" if magnitudes is None else "reinforcer or magnitude ratios, each on its own"
     note = notes(
         {
@@ -113,7 +113,7 @@ def matching_residuals(
     groups, y = Groups.of(table, by).take(usable), y[usable]
     residuals = regress(groups, [x[usable] for x in predictors.values()], y).residuals
     with np.errstate(divide="ignore", invalid="ignore"):
-        deviation = np.sqrt(groups.sum(residuals**2) / (groups.sizes() - len(predictors) - 1))
+        deviation = np.sqrt(groups.sum(residuals**2) / (groups.sizes - len(predictors) - 1))
         standardized = residuals / deviation[groups.codes]
     return table[usable].assign(
         log_reinforcer_ratio=predictors["a"][usable],

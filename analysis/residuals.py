@@ -67,7 +67,7 @@ def residual_tests(
 
     return groups.table(
         {
-            "conditions": groups.sizes(),
+            "conditions": groups.sizes,
             **dict(zip(TESTS, observed, strict=True)),
             **{f"p_{test}": values for test, values in zip(TESTS, p, strict=True)},
             "nonrandom": (p <= alpha).any(axis=0),
@@ -100,7 +100,7 @@ def binomial_test(tests: pd.DataFrame, by: Names = None) -> pd.DataFrame:
     simulated = numbers(tests, "false_alarms")
     tested = np.isfinite(simulated)
     groups = Groups.of(tests, by).take(tested)
-    fits, failed = groups.sizes(), groups.sum(column(tests, "nonrandom").to_numpy(dtype=float)[tested])
+    fits, failed = groups.sizes, groups.sum(column(tests, "nonrandom").to_numpy(dtype=float)[tested])
     nominal = np.where(fits, groups.mean(1 - (1 - numbers(tests, "alpha")[tested]) ** len(TESTS)), np.nan)
     actual = np.where(fits, groups.mean(simulated[tested]), np.nan)
     return groups.table(
