@@ -1,0 +1,24 @@
+"""Whatever runs many models: sweeps, their designs and their storage."""
+
+from .designs import Design, sample
+from .forecast import Estimate, estimate
+from .plan import seeds
+from .runner import SweepError, sweep
+from .spreadsheets import csv_text, export
+from .storage import load
+from .study_files import read_study, study_text
+
+__all__ = [
+    "Design",
+    "Estimate",
+    "SweepError",
+    "csv_text",
+    "estimate",
+    "export",
+    "load",
+    "read_study",
+    "sample",
+    "seeds",
+    "study_text",
+    "sweep",
+]

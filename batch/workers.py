@@ -1,0 +1,159 @@
+"""Where runs are done on this machine: in this process, and in others once they would repay starting."""
+
+import os
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterable
+from concurrent.futures import BrokenExecutor, Future
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from joblib.externals import loky
+
+from .runs import Batch
+
+START_SECONDS = 2.0  # about what a new process spends on imports
+IDLE_SECONDS = 300
+
+Task = Callable[[], Batch]
+
+
+class Workers:
+    """Somewhere to send tasks. This one does each at once, in the calling thread."""
+
+    def capacity(self, task: Callable[[], Task], seconds_left: float, brief: bool) -> int:
+        """How many tasks to keep here now.
+
+        `task` makes a typical one, `seconds_left` is the work that nobody has yet, and `brief` says that
+        tasks are short enough to queue behind each other.
+        """
+        return 1
+
+    def submit(self, task: Task) -> Future[Batch]:
+        future: Future[Batch] = Future()
+        future.set_result(task())
+        return future
+
+    def close(self, abandoned: list[Future[Batch]]) -> None:
+        """End the sweep's use of these workers, and stop the tasks that it no longer wants."""
+
+
+class Background(Workers):
+    """This process as one worker among others, in a thread so that the others are kept supplied."""
+
+    def submit(self, task: Task) -> Future[Batch]:
+        future: Future[Batch] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(task())
+            except BaseException as error:
+                future.set_exception(error)
+
+        # A daemon, unlike an executor's thread, does not hold up Ctrl-C until a long run ends.
+        threading.Thread(target=work, daemon=True).start()
+        return future
+
+
+class Pool(NamedTuple):
+    """Running processes, and what they took over from this one when they started."""
+
+    executor: Any
+    started: float
+    paths: list[str]
+
+    def outdated(self, code: Iterable[Any]) -> bool:
+        """Whether they might find other code than this process, as after a reload in a notebook."""
+        files = {getattr(sys.modules.get(name), "__file__", None) for name in modules_of(code)}
+        edits = (Path(file).stat().st_mtime for file in files if file and Path(file).exists())
+        return self.paths != _paths() or max(edits, default=0) > self.started
+
+
+class Processes(Workers):
+    """Other processes, kept from one sweep to the next. They get no work until they are ready for it."""
+
+    _pools: ClassVar[dict[int, Pool]] = {}
+    _seconds_without: ClassVar[float] = 0.0  # so that many small sweeps add up to a reason to start
+
+    def __init__(self, count: int, code: Iterable[Any]) -> None:
+        if count in self._pools and self._pools[count].outdated(code):
+            self._pools.pop(count).executor.shutdown(wait=False)
+        self.count = count
+        self._since = time.perf_counter()
+        self._pool: Any = None
+        self._greeting: Future[None] | None = None
+        self._usable = True
+
+    def capacity(self, task: Callable[[], Task], seconds_left: float, brief: bool) -> int:
+        if self._greeting is None:
+            work = self._seconds_without + time.perf_counter() - self._since + seconds_left
+            if self.count not in self._pools and work < START_SECONDS:
+                return 0
+            self._greeting = self._send(_receive, task())
+        if not (self._usable and self._greeting.done()):
+            return 0
+        if error := self._greeting.exception():
+            if isinstance(error, BrokenExecutor) and "un-serialize" not in str(error):
+                self._greeting = None  # killed while starting
+                return 0
+            self._usable = False
+            warnings.warn(
+                f"Running on one core, because the model cannot be sent to other processes: {error}",
+                stacklevel=2,
+            )
+            return 0
+        return self.count * (2 if brief else 1)
+
+    def submit(self, task: Task) -> Future[Batch]:
+        return self._send(task)
+
+    def close(self, abandoned: list[Future[Batch]]) -> None:
+        if self._pool is None:
+            Processes._seconds_without += time.perf_counter() - self._since
+        elif abandoned:
+            self._pools.pop(self.count, None)
+            self._pool.shutdown(kill_workers=True)
+
+    def _send(self, *call: Any) -> Future[Any]:
+        if self.count in self._pools:
+            self._pool = self._pools[self.count].executor
+            try:
+                return self._pool.submit(*call)
+            except RuntimeError:  # a worker has died, which ends its whole pool
+                pass
+        # Not loky's shared pool: joblib.Parallel expects to have made that one itself.
+        self._pool = loky.ProcessPoolExecutor(
+            self.count, timeout=IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(),)
+        )
+        self._pools[self.count] = Pool(self._pool, time.time(), _paths())
+        Processes._seconds_without = 0.0
+        return self._pool.submit(*call)
+
+
+def modules_of(code: Iterable[Any]) -> set[str]:
+    """The names of the modules that define these functions, and these classes with their bases."""
+    return {base.__module__ for item in code for base in getattr(item, "__mro__", [item])}
+
+
+def _paths() -> list[str]:
+    return [os.getcwd(), *sys.path]
+
+
+def _receive(task: Task) -> None:
+    """Do nothing: unpickling the task has imported all that it needs."""
+
+
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":  # on Windows an orphan keeps its parent's number, and ends once idle
+        threading.Thread(target=watch, daemon=True).start()

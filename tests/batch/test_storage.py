@@ -1,0 +1,172 @@
+import errno
+import json
+import os
+import threading
+
+import openpyxl
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from toy_models import Walk, steppers
+
+from operantlab import engine
+from operantlab.batch import SweepError, estimate, export, load, storage, sweep
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "results"
+
+
+def run(parameters, repetitions=2, seed=1, model=Walk, **options):
+    return sweep(model, parameters, repetitions, seed, **{"workers": 1, "progress": False, **options})
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != storage.LOCK}
+
+
+def test_stored_rows_equal_those_in_memory_for_load_and_for_pandas(out):
+    parameters = {"drift": [0, 0.5, 0.5], "note": ["a", None]}
+    expected = run(parameters)
+    assert_frame_equal(run(parameters, out=out), expected)
+    assert_frame_equal(load(out), expected)
+    assert_frame_equal(pd.read_parquet(out), expected)
+    manifest = json.loads((out / "_manifest.json").read_text())
+    assert (manifest["format"], manifest["seed"], manifest["versions"]["pandas"]) == (1, 1, pd.__version__)
+    assert manifest["design"][1] == [{"note": "a"}, {"note": None}]
+
+
+def test_adding_levels_and_repetitions_computes_only_the_new_runs(out, tmp_path):
+    log = str(tmp_path / "log")
+    run({"drift": [1, 2], "log": log}, 2, out=out)
+    grown = {"drift": [2.0, 0.5, 1], "log": log}
+    table = run(grown, 3, out=out)
+    assert len(steppers(log)) == 9
+    assert_frame_equal(table, run(grown, 3))
+
+
+def test_pandas_sees_columns_and_types_that_only_later_runs_have(out):
+    def measure(model):
+        return {"x": 0.5, "extra": "late"} if model.drift else {"x": 1}
+
+    run({"drift": 0}, 1, out=out, measure=measure)
+    table = run({"drift": [0, 1]}, 1, out=out, measure=measure)
+    assert table.x.tolist() == [1, 0.5]
+    assert_frame_equal(pd.read_parquet(out), table)
+    assert_frame_equal(run({"drift": [0, 1]}, 1, measure=measure), table)
+
+
+def test_runs_without_rows_count_as_done(out, tmp_path):
+    parameters = {"drift": 0, "log": str(tmp_path / "log")}
+    for drifts in (0, 0, [0, 1]):
+        table = run(parameters | {"drift": drifts}, out=out, measure=lambda m: {"x": [7] * m.drift})
+    assert table.x.tolist() == [7, 7]
+    assert len(steppers(tmp_path / "log")) == 4
+
+
+def test_a_sweep_without_a_seed_resumes_with_the_one_it_drew(out):
+    first = run({}, 1, seed=None, out=out)
+    assert_frame_equal(run({}, 2, seed=None, out=out), run({}, 2, seed=first.attrs["seed"]))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"seed": 2},
+        {"repetitions": 1},
+        {"parameters": {"drift": 2}},
+        {"parameters": {"drift": 1, "n": 3}},
+        {"measure": lambda model: {"x": 1}},
+        {"model": type("Other", (Walk,), {})},
+    ],
+)
+def test_a_different_study_is_refused_and_nothing_changes(out, change):
+    run({"drift": 1}, out=out)
+    before = contents(out)
+    with pytest.raises(ValueError, match="different study"):
+        run(**{"parameters": {"drift": 1}, "out": out, **change})
+    assert contents(out) == before
+
+
+def test_results_of_other_rules_are_refused(out, monkeypatch):
+    run({}, out=out)
+    monkeypatch.setattr(engine, "RULES_VERSION", engine.RULES_VERSION + 1)
+    with pytest.raises(ValueError, match="of the rules"):
+        run({}, out=out)
+
+
+def test_an_edited_model_is_refused_unless_trusted(out):
+    run({}, out=out)
+    edited = type("Walk", (Walk,), {"step": lambda self: Walk.step(self)})
+    with pytest.raises(ValueError, match="different version of Walk"):
+        run({}, 3, model=edited, out=out)
+    assert_frame_equal(run({}, 3, model=edited, out=out, trust_edits=True), run({}, 3))
+
+
+def test_a_folder_of_other_files_is_left_alone(tmp_path):
+    (tmp_path / "thesis.txt").write_text("mine")
+    with pytest.raises(ValueError, match="not a sweep"):
+        run({}, out=tmp_path)
+    assert os.listdir(tmp_path) == ["thesis.txt"]
+
+
+def test_a_second_writer_is_refused(out):
+    with pytest.raises(ValueError, match="Another sweep is writing"):
+        run({}, out=out, progress=lambda *_: run({}, out=out))
+
+
+def test_a_full_disk_loses_nothing_stored_and_the_sweep_resumes(out, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match=r"No space.*resume"):
+        patch.setattr(storage, "PART_ROWS", 1)
+        run({}, 100, out=out, progress=lambda done, _: done and patch.setattr(os, "fsync", full))
+    assert 0 < len(pd.read_parquet(out)) < 200
+    assert not load(out).attrs["complete"]
+    assert_frame_equal(run({}, 100, out=out), run({}, 100))
+
+
+def test_a_cancelled_sweep_resumes(out):
+    cancel = threading.Event()
+    assert 0 < len(run({}, 100, out=out, cancel=cancel, progress=lambda done, _: done and cancel.set())) < 200
+    assert_frame_equal(run({}, 100, out=out), run({}, 100))
+
+
+def test_a_damaged_part_is_named_and_its_runs_are_repeated_once_it_is_deleted(out):
+    expected = run({}, out=out)
+    (part,) = out.glob("part-*")
+    part.write_bytes(b"cut short")
+    with pytest.raises(ValueError, match=f"{part.name} is damaged"):
+        load(out)
+    part.unlink()
+    assert_frame_equal(run({}, out=out), expected)
+
+
+def test_failures_are_recorded_and_a_failing_level_can_be_dropped(out):
+    with pytest.raises(SweepError):
+        run({"note": ["raise", "a"]}, out=out)
+    assert "ZeroDivisionError" in (out / "_failures.json").read_text()
+    assert_frame_equal(run({"note": ["b", "a"]}, out=out), run({"note": ["b", "a"]}))
+    assert not (out / "_failures.json").exists()
+
+
+def test_an_estimate_counts_stored_runs_and_is_near_the_size_on_disk(out):
+    guess = estimate(Walk, {"n": 5}, 1000, 1, out=out)
+    assert not out.exists()
+    run({"n": 5}, 1000, out=out)
+    assert 0.4 < guess.bytes / sum(map(len, contents(out).values())) < 2.5
+    assert estimate(Walk, {"n": 5}, 1500, out=out)[1:3] == (1500, 1000)
+
+
+def test_exported_text_stays_text(out, tmp_path):
+    notes = ["=1+1", "007", "#N/A", "α"]
+    run({"note": notes, "n": 1, "drift": -1}, 1, out=out)
+    export(out, tmp_path / "table.xlsx")
+    cells = openpyxl.load_workbook(tmp_path / "table.xlsx").active["A"][1:]
+    assert [(cell.value, cell.data_type) for cell in cells] == [(note, "s") for note in notes]
+    export(out, tmp_path / "table.csv")
+    table = pd.read_csv(tmp_path / "table.csv", keep_default_na=False)
+    assert table.note.tolist() == ["'=1+1", *notes[1:]]
+    assert set(table.drift) == {-1}
