@@ -47,7 +47,7 @@ def decode(data: bytes, encoding: str) -> str:
     if "\0" in text:
         raise ValueError(f"this is not {encoding} text. {advice}")
     if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        text = io.IncrementalNewlineDecoder(None, translate=True).decode(text.replace("\r\r\n", "\n"), True)
     return text.replace("\ufeff", "")  # files joined end to end have a byte-order mark each
 
 

@@ -29,7 +29,8 @@ def to_numbers(cells: pa.ChunkedArray, decimal: str | None, point_is_safe: bool)
     if all_between(cells, "0", "9"):
         with suppress(pa.ArrowInvalid):  # an empty cell, or more digits than an integer holds
             return pc.cast(cells, pa.int64())
-    cells = pc.if_else(pc.is_in(cells, pa.array(MISSING)), None, cells)
+    if _has(cells, "N") or not pc.min(pc.binary_length(cells)).as_py():
+        cells = pc.if_else(pc.is_in(cells, pa.array(MISSING)), None, cells)
     if decimal:
         return _read(cells, decimal)
     if point_is_safe and not _has(cells, ","):
@@ -41,8 +42,8 @@ def to_numbers(cells: pa.ChunkedArray, decimal: str | None, point_is_safe: bool)
 
 
 def all_between(cells: pa.ChunkedArray, low: str, high: str) -> bool:
-    """Whether every character lies in an ASCII range: one scan of the bytes, not one call for each cell."""
-    texts = (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in cells.chunks)
+    """Whether every character lies in an ASCII range."""
+    texts = map(_bytes, cells.chunks)
     return all(ord(low) <= text.min() and text.max() <= ord(high) for text in texts if len(text))
 
 
@@ -50,14 +51,28 @@ def _read(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray | None:
     numbers = None
     if mark == "." or not _has(cells, "."):
         with suppress(pa.ArrowInvalid):  # the plain spelling needs no regular expression, which is slow
-            numbers = pc.cast(cells if mark == "." else pc.replace_substring(cells, ",", "."), pa.float64())
+            numbers = pc.cast(cells if mark == "." else _with_points(cells), pa.float64())
     if numbers is None:
         if not pc.all(pc.match_substring_regex(cells, SPELLINGS[mark])).as_py():
             return None
         plain = pc.replace_substring_regex(cells, _GROUPERS[mark], "")
-        numbers = pc.cast(pc.replace_substring(plain, ",", "."), pa.float64())
+        numbers = pc.cast(_with_points(plain), pa.float64())
     return numbers if pc.all(pc.is_finite(numbers), min_count=0).as_py() else None
 
 
 def _has(cells: pa.ChunkedArray, character: str) -> bool:
-    return bool(pc.any(pc.match_substring(cells, character)).as_py())
+    return any(ord(character) in _bytes(chunk) for chunk in cells.chunks)
+
+
+def _with_points(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    chunks = []
+    for chunk in cells.chunks:
+        text = pa.py_buffer(_bytes(chunk).tobytes().translate(bytes.maketrans(b",", b".")))
+        buffers = [*chunk.buffers()[:2], text]
+        chunks.append(pa.Array.from_buffers(chunk.type, len(chunk), buffers, offset=chunk.offset))
+    return pa.chunked_array(chunks, cells.type)
+
+
+def _bytes(chunk: pa.StringArray) -> np.ndarray:
+    """The text of all the cells, end to end. One pass over it is far faster than a call for each cell."""
+    return np.frombuffer(chunk.buffers()[2] or b"", np.uint8)
