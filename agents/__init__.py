@@ -1,0 +1,27 @@
+"""Who behaves. Every agent works in every schedule and every model."""
+
+from ..engine import Choice, Consequence, Flag, Integer, Number
+from .etbd import ETBDOrganism, hamming_distances
+from .kinds import KINDS, kinds_of
+from .melioration import Meliorator
+from .organism import Organism
+from .td_learners import DynaQLearner, QLearner, SarsaLearner
+from .win_stay import WinStayLoseShift
+
+__all__ = [
+    "KINDS",
+    "Choice",
+    "Consequence",
+    "DynaQLearner",
+    "ETBDOrganism",
+    "Flag",
+    "Integer",
+    "Meliorator",
+    "Number",
+    "Organism",
+    "QLearner",
+    "SarsaLearner",
+    "WinStayLoseShift",
+    "hamming_distances",
+    "kinds_of",
+]

@@ -1,0 +1,62 @@
+"""What agents that choose among actions have in common.
+
+Action 0 is other behavior and action k + 1 is alternative k, so a table can grow with the alternatives.
+"""
+
+from typing import Any
+
+from ..engine.compiling import Array, Record, kernel
+from ..engine.contract import OTHER, Consequence, weigh
+from ..engine.parameters import Choice, Number
+from ..engine.random import uniform
+from .compiled import CompiledOrganism
+
+AUTO, ALWAYS, NEVER = range(3)
+
+
+class Chooser(CompiledOrganism):
+    """An agent that weighs its actions and draws one.
+
+    With a single alternative there would be nothing to choose, and a response rate would mean nothing. So
+    there it can also do something else, which now and then pays by itself.
+    """
+
+    other_behavior = Choice(
+        ("auto", "always", "never"),
+        "Whether other behavior is an action; auto: where one alternative is on offer",
+    )
+    background = Number(0.02, 0, 1, "Chance that other behavior pays 1 by itself", slider=(0, 0.2, 0.005))
+
+
+@kernel
+def first_action(row: Record, options: Array, stimulus: int) -> int:
+    """0 if other behavior is one of the agent's actions under the stimulus, and 1 if not."""
+    idle = row.other_behavior == ALWAYS or (row.other_behavior == AUTO and options[stimulus, 0])
+    return 0 if idle else 1
+
+
+@kernel
+def available(row: Record, options: Array, stimulus: int, action: int) -> bool:
+    return options[stimulus, action] if action else first_action(row, options, stimulus) == 0
+
+
+@kernel
+def reward_of(row: Record, consequence: Consequence) -> float:
+    """Reinforcement less punishment, with the background reinforcement of other behavior."""
+    reward = consequence.magnitude - consequence.punishment
+    if consequence.behavior == OTHER and uniform(row) < row.background:
+        reward += 1
+    return reward
+
+
+def emit_by_weight(state: Any, i: int, options: Array, stimulus: int) -> int:
+    """Draw a behavior in proportion to its weight."""
+    weigh(state, i, options, stimulus)
+    total = 0.0
+    for weight in state.weights:
+        total += weight
+    point, passed, behavior = uniform(state.rows[i]) * total, 0.0, OTHER
+    for action in range(state.weights.size - 1):
+        passed += state.weights[action]
+        behavior += (passed <= point) & (passed < total)
+    return behavior

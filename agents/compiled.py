@@ -1,0 +1,177 @@
+"""An organism whose state is a row of arrays and whose rules are compiled."""
+
+from functools import cache
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..engine.arrays import record
+from ..engine.cast import Part, emit_part, learn_part, weigh_one
+from ..engine.cohort import Cohort
+from ..engine.compiling import Array, entry
+from ..engine.contract import OTHER, Consequence
+from ..engine.parameters import Number, Parameter, parameters_of
+from ..engine.stage import SUBJECT, Stage
+from .organism import Organism
+
+_MAGNITUDE = Number(0, 0, 10**12, "Size of a consequence")
+_ONLY_SEAT = np.zeros(1, np.int64)
+
+
+class CompiledOrganism(Organism):
+    """A live view of one row of its kind's state.
+
+    A kind sets `State`, a NamedTuple of arrays with at least `rows` and `weights`, writes `_allocate`, and
+    implements the contract's operations for that state. Its parameters are fields of `rows`.
+    """
+
+    State: ClassVar[type]
+    Row: ClassVar[np.dtype]
+    SHAPE: ClassVar[tuple[str, ...]] = ()  # parameters that size the arrays, and so are common to the kind
+    cost: Any = 1  # of one tick, where an ETBD organism's is 1
+
+    cohort: Cohort
+    row: int
+
+    @classmethod
+    def _row_type(cls, **fields: Any) -> np.dtype:
+        """The type of `rows`: a random stream, the declared parameters, and these further fields."""
+        declared = {name: p.dtype for name, p in parameters_of(cls).items() if p.dtype}
+        return record(stream=np.uint64, **declared, **fields)
+
+    @staticmethod
+    def _allocate(rows: int, options: Array, *args: Any, **kwargs: Any) -> Any:
+        """Empty state for this many agents."""
+        raise NotImplementedError
+
+    def emit(self, stimulus: int = 0) -> int:
+        """Return an alternative, from 0, or -1 for any other behavior."""
+        self._met = self._checked_stimulus(stimulus)
+        return int(self._run(emit_part, next_stimulus=self._met)["behavior"][0])
+
+    def learn(self, consequence: Consequence) -> None:
+        """Change with what followed `consequence.behavior`, under the stimulus that the agent last met."""
+        behavior, magnitude, punishment, next_stimulus, terminal = consequence
+        alternatives = self.roster.stage.options.shape[1] - 1
+        if not isinstance(behavior, int | np.integer) or not OTHER <= behavior < alternatives:
+            raise ValueError(
+                f"behavior must be a whole number from -1 to {alternatives - 1}, not {behavior!r}."
+            )
+        self._run(
+            learn_part,
+            stimulus=vars(self).get("_met", self.stimulus),
+            behavior=behavior,
+            magnitude=_MAGNITUDE.check(magnitude + 0, "magnitude"),
+            punishment=_MAGNITUDE.check(punishment + 0, "punishment"),
+            next_stimulus=self._checked_stimulus(next_stimulus),
+            terminal=terminal,
+        )
+        self._met = next_stimulus
+
+    def probabilities(self, stimulus: int = 0) -> Array:
+        """The chance of each alternative on the next tick. What is left of 1 is other behavior."""
+        state = self.cohort.state
+        entry(weigh_one, self.State)(state, self.row, self.cohort.options, self._checked_stimulus(stimulus))
+        return state.weights[1:] / state.weights.sum()
+
+    @property
+    def compiled(self) -> bool:  # type: ignore[override]
+        """Whether `emit` and `learn` are still the compiled rules, so that Python need not be called."""
+        cls, own = type(self), vars(self)
+        return cls.emit is _EMIT and cls.learn is _LEARN and "emit" not in own and "learn" not in own
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        object.__setattr__(self, name, value)
+        if name in ("emit", "learn"):
+            self.roster.regroup()
+
+    def _run(self, action: Any, **fields: Any) -> Array:
+        """Run one half of a tick for this agent alone, on a stage of its own."""
+        subject = np.zeros(1, SUBJECT)
+        subject["row"] = self.row
+        for name, value in fields.items():
+            subject[name] = value
+        stage = Stage(subject, *self.roster.stage[1:])
+        entry(action, self.State)(Part(self.cohort.state, _ONLY_SEAT), stage, 0, 1)
+        return subject
+
+    def _checked_stimulus(self, stimulus: Any) -> int:
+        stimuli = len(self.roster.stage.options)
+        if not isinstance(stimulus, int | np.integer) or not 0 <= stimulus < stimuli:
+            raise ValueError(
+                f"stimulus must be a whole number from 0 to {stimuli - 1} here, not {stimulus!r}."
+            )
+        return int(stimulus)
+
+    def _be_born(self, values: dict[str, Any]) -> int:
+        roster, declared = self.roster, parameters_of(type(self))
+        cohort = roster.cohorts.get(self.State)
+        shape = self._shape(values, cohort)
+        vars(self).update(
+            {name: value for name, value in values.items() if name not in self.Row.fields}, **shape
+        )
+        self._check_options(roster.stage.options)
+        if cohort is None:
+            cohort = roster.cohorts[self.State] = Cohort(self._allocate, roster.stage.options, shape)
+        vars(self).update(cohort=cohort, row=cohort.add())
+        rows = cohort.state.rows
+        rows[self.row] = self._default_row()
+        rows["stream"][self.row] = roster.seeds.stream(self.lineage, self.ordinal)
+        for name, value in (values | shape).items():
+            if name in self.Row.fields:
+                rows[name][self.row] = declared[name].encode(value)
+        self._meet_options()
+        return self.row
+
+    def _shape(self, values: dict[str, Any], cohort: Cohort | None) -> dict[str, Any]:
+        """The values of the SHAPE parameters. The first agent of the kind settles them."""
+        declared, shape = parameters_of(type(self)), {}
+        for name in self.SHAPE:
+            own_default = declared[name].default != getattr(self._founder(), name).default
+            if cohort is None:
+                shape[name] = values.get(name, declared[name].default)
+                continue
+            shape[name] = cohort.shape[name]
+            wanted = values.get(name, declared[name].default if own_default else None)
+            if wanted not in (None, shape[name]):
+                raise ValueError(
+                    f"{name} must be the same for all such agents of a model: it is {shape[name]} here, "
+                    f"not {wanted}. Use one model for each value."
+                )
+        return shape
+
+    @classmethod
+    def _founder(cls) -> type:
+        return next(base for base in cls.__mro__ if "State" in vars(base))
+
+    @classmethod
+    @cache
+    def _default_row(cls) -> Array:
+        row = np.zeros((), cls.Row)
+        for name, parameter in parameters_of(cls).items():
+            if name in cls.Row.fields and parameter.default is not None:
+                row[name] = parameter.encode(parameter.default)
+        return row
+
+    def _read(self, parameter: Parameter) -> Any:
+        if parameter.name not in self.Row.fields:
+            return super()._read(parameter)
+        return parameter.decode(self.cohort.state.rows[parameter.name].item(self.row))
+
+    def _write(self, parameter: Parameter, value: Any) -> None:
+        if parameter.name not in self.Row.fields:
+            return super()._write(parameter, value)
+        self._check_change(parameter, value)
+        self.cohort.state.rows[parameter.name][self.row] = parameter.encode(value)
+        vars(self.roster).pop("cost", None)
+        return None
+
+    @staticmethod
+    def _snapshot(values: Array) -> Array:
+        """A copy that refuses writes, which would otherwise be lost without a word."""
+        values = values.copy()
+        values.flags.writeable = False
+        return values
+
+
+_EMIT, _LEARN = CompiledOrganism.emit, CompiledOrganism.learn

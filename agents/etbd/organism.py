@@ -1,0 +1,176 @@
+"""The ETBD organism as a Mesa agent."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...engine.arrays import aligned_zeros, zeros
+from ...engine.cohort import Cohort
+from ...engine.compiling import Array, entry
+from ...engine.contract import Consequence
+from ...engine.lanes import LANES, PERMUTE_SIZE
+from ...engine.parameters import Choice, Flag, Integer, Number, Parameter
+from ..compiled import CompiledOrganism
+from . import rules
+from . import state as layout
+from .classes import MOST_BITS, Ranges, TargetClasses, classes_for, default_bits
+from .state import ETBDState
+
+
+class Generation(NamedTuple):
+    """One generation laid open. Each array has one entry per member.
+
+    Attributes
+    ----------
+    before, after
+        The phenotypes of the old and the new population.
+    fitness, chances
+        Each old member's distance from the reinforced behavior and its chance of being drawn as a father.
+        Without a reinforcer, `fitness` is None and the chances are equal.
+    fathers, mothers
+        Each child's parents, as indices into `before`.
+    masks
+        The bits that each child took from its father.
+    children
+        The children's genotypes before mutation.
+    """
+
+    before: Array
+    fitness: Array | None
+    chances: Array
+    fathers: Array
+    mothers: Array
+    masks: Array
+    children: Array
+    after: Array
+
+
+class ETBDOrganism(CompiledOrganism):
+    """An organism of McDowell's evolutionary theory of behavior dynamics.
+
+    It holds a population of potential behaviors, emits one each tick, and replaces them all with offspring.
+    After a reinforcer, behaviors like the reinforced one are the likelier parents. The defaults are those of
+    McDowell, Caron, Kulubekova & Berg (2008).
+    """
+
+    kind = "etbd"
+    State = ETBDState
+    SHAPE = ("population_size", "bits")
+
+    mutation_rate = Number(0.1, 0, 1, "Chance that a child mutates", slider=(0, 0.5, 0.005))
+    fdf_mean = Number(
+        40, 0.001, 10**6, "Mean of the fitness density function; smaller selects harder", slider=(5, 120, 1)
+    )
+    population_size = Integer(100, 2, 10_000, "Potential behaviors", slider=(10, 500, 10), fixed=True)
+    bits = Integer(
+        None, 2, MOST_BITS, "Bits in a behavior; 10, or 12 with over four alternatives", fixed=True
+    )
+    classes = TargetClasses(None, "Target class of each alternative; 471-511 and 512-552 for two")
+    fdf = Choice(layout.FDFS, "Form of the fitness density function")
+    fitness_from = Choice(
+        layout.FITNESS_FROM, "Measure fitness from the class's midpoint or the emitted behavior"
+    )
+    landscape = Choice(layout.LANDSCAPES, "Whether the highest phenotype is next to the lowest")
+    recombination = Choice(layout.RECOMBINATIONS, "How a child takes its parents' bits")
+    mutation = Choice(layout.MUTATIONS, "How a child mutates; with per_bit the rate applies to each bit")
+    mutation_sd = Number(10, 0, 65_536, "SD of a Gaussian mutation", unit="phenotypes", slider=(1, 100, 1))
+    encoding = Choice(layout.ENCODINGS, "How bits spell a phenotype")
+    start = Choice(
+        layout.STARTS, "Draw the first population from the target classes, or at random", fixed=True
+    )
+    stimulus_control = Flag(True, "Keep one population for each stimulus")
+
+    @property
+    def population(self) -> Array:
+        """The phenotypes of the potential behaviors under the current stimulus. Assign to replace them."""
+        return self.populations[self.stimulus * self.stimulus_control]
+
+    @population.setter
+    def population(self, phenotypes: Any) -> None:
+        values, size, top = np.asarray(phenotypes), self.population_size, 2**self.bits - 1
+        if values.shape != (size,) or values.dtype.kind not in "iu" or values.min() < 0 or values.max() > top:
+            raise ValueError(f"population must be {size} whole numbers from 0 to {top}.")
+        self.cohort.state.populations[self.row, self.stimulus * self.stimulus_control, :size] = values
+
+    @property
+    def populations(self) -> Array:
+        """The phenotypes under every stimulus, with shape (stimuli, population_size)."""
+        return self._snapshot(self.cohort.state.populations[self.row, :, : self.population_size].astype(int))
+
+    @property
+    def target_classes(self) -> Ranges:
+        """The lowest and highest phenotype of each alternative's class."""
+        return self._classes_under(self.roster.stage.options)
+
+    @property
+    def emitted(self) -> int:
+        """The phenotype that was emitted last."""
+        return int(self.cohort.state.rows["emitted"][self.row])
+
+    @property
+    def cost(self) -> float:
+        return self.population_size / 100
+
+    def learn_in_slow_motion(self, consequence: Consequence) -> Generation:
+        """Learn, and return every step of the generation."""
+        state, size = self.cohort.state, self.population_size
+        context = vars(self).get("_met", self.stimulus) * self.stimulus_control
+        before = self.populations[context]
+        state.brood[layout.SHARES] = 0
+        self.learn(consequence)
+        fathers, mothers, masks, children, fitness, _, shares = state.brood[: layout.MUTANTS, :size].astype(
+            int
+        )
+        return Generation(
+            before=before,
+            fitness=fitness if consequence.magnitude > 0 else None,
+            chances=shares / shares.sum() if shares.any() else np.full(size, 1 / size),
+            fathers=fathers,
+            mothers=mothers,
+            masks=masks % 2**self.bits,
+            children=children,
+            after=self.populations[context],
+        )
+
+    @staticmethod
+    def _allocate(rows: int, options: Array, population_size: int, bits: int) -> ETBDState:
+        stimuli, behaviors = options.shape
+        padded = max(PERMUTE_SIZE, -(-population_size // LANES) * LANES)
+        searchable = 1 << (padded - 1).bit_length()
+        return ETBDState(
+            rows=zeros((rows,), ETBDOrganism.Row),
+            populations=aligned_zeros((rows, stimuli, padded), np.uint16),
+            classes=zeros((rows, behaviors - 1, 2), np.int64),
+            obtained=zeros((rows, stimuli, behaviors), np.int64),
+            brood=aligned_zeros((layout.MUTANTS + 1, searchable), np.uint16),
+            chances=np.zeros(padded),
+            holders=np.zeros(2**bits, np.uint16),
+            weights=np.zeros(behaviors),
+        )
+
+    def _shape(self, values: dict[str, Any], cohort: Cohort | None) -> dict[str, Any]:
+        shape = super()._shape(values, cohort)
+        return shape | {"bits": shape["bits"] or default_bits(self.roster.stage.options.shape[1] - 1)}
+
+    def _classes_under(self, options: Array) -> Ranges:
+        return classes_for(self.classes, vars(self)["bits"], options.shape[1] - 1)
+
+    def _check_options(self, options: Array) -> None:
+        self._classes_under(options)
+
+    def _meet_options(self) -> None:
+        self.cohort.state.classes[self.row] = self.target_classes
+        entry(rules.populate)(self.cohort.state, self.row, self.cohort.options)
+
+    def _check_change(self, parameter: Parameter, value: Any) -> None:
+        super()._check_change(parameter, value)
+        if parameter.name == "classes":
+            classes_for(value, self.bits, len(self.target_classes))
+
+    def _write(self, parameter: Parameter, value: Any) -> None:
+        super()._write(parameter, value)
+        if parameter.name == "classes":
+            self._meet_options()
+
+
+ETBDOrganism.Row = ETBDOrganism._row_type(emitted=np.int64, populated=np.int64)

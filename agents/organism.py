@@ -1,0 +1,174 @@
+"""The base class of everything that behaves."""
+
+import inspect
+import re
+from collections.abc import Mapping
+from functools import cache, cached_property
+from random import Random
+from typing import Any, ClassVar
+
+import mesa
+import numpy as np
+
+from ..engine.compiling import Array
+from ..engine.contract import Consequence
+from ..engine.parameters import Parameter, adopt_defaults, parameters_of, suggestion
+from ..engine.roster import Roster
+from ..engine.seeds import is_distribution
+from ..engine.stage import CHANGEOVERS, PUNISHERS, REINFORCERS, RESPONSES
+
+_COUNT = re.compile(r"([BRP])(?:([1-9]\d*)|_other)")
+_MEASURES = {"B": RESPONSES, "R": REINFORCERS, "P": PUNISHERS}
+
+
+class Organism(mesa.Agent):
+    """A Mesa agent that emits behavior and learns from its consequences.
+
+    Subclass it and write `emit` and `learn`. Declare parameters as class attributes, such as
+    `bias = Number(0.5, 0, 1, "Chance of the left key")`, and they are checked and reach sliders and sweeps.
+
+    Parameters
+    ----------
+    model
+        The model to join.
+    **parameters
+        Values of the declared parameters. A frozen SciPy distribution gives the agent its own draw.
+
+    Attributes
+    ----------
+    kind
+        The name of this kind of organism in records: the class's name, unless the class sets `kind`.
+    B1, B2, R1, R2, P1, P2, changeovers
+        Responses, reinforcers, punishers and changeovers since the warm-up, for as many alternatives as exist.
+    """
+
+    kind: ClassVar[str] = "organism"
+    family: ClassVar[str] = ""  # the nearest declared `kind`; it names the agent's random streams
+    compiled = False  # whether the agent's ticks run without calling Python
+    interacts = False  # whether it shares state with other agents
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        adopt_defaults(cls)
+        if "kind" in vars(cls):
+            cls.family = cls.kind
+        else:
+            cls.kind = cls.__name__
+
+    def __init__(self, model: Any, **parameters: Any) -> None:
+        self.roster = roster = Roster.of(model)
+        self.lineage = self.family or self.kind
+        self.ordinal = roster.ordinals[self.lineage]
+        row = self._be_born(self._checked(parameters))
+        roster.ordinals[self.lineage] += 1
+        self.seat = roster.join(self, row)
+        super().__init__(model)
+
+    def emit(self, stimulus: int) -> int:
+        """Return an alternative, from 0, or -1 for any other behavior."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method emit(self, stimulus).")
+
+    def learn(self, consequence: Consequence) -> None:
+        """Change with what followed `consequence.behavior`."""
+
+    def offered(self, stimulus: int = 0) -> list[int]:
+        """The alternatives on offer under a stimulus."""
+        return np.flatnonzero(self.roster.stage.options[stimulus, 1:]).tolist()
+
+    def remove(self) -> None:
+        """Leave the model. The records so far are kept."""
+        self.roster.leave(self.seat)
+        super().remove()
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        """This agent's own NumPy generator, so that no other agent disturbs its draws."""
+        return self.roster.seeds.generator(f"{self.lineage} in Python", self.ordinal)
+
+    @cached_property
+    def random(self) -> Random:
+        """This agent's own standard generator."""
+        return Random(int(self.roster.seeds.stream(f"{self.lineage} in Python", self.ordinal)))
+
+    @property
+    def stimulus(self) -> int:
+        """The stimulus that the agent's next behavior will meet."""
+        return self._subject("next_stimulus")
+
+    @property
+    def behavior(self) -> int:
+        """The behavior of the last tick."""
+        return self._subject("behavior")
+
+    @property
+    def breakpoint(self) -> int:
+        """The last progressive ratio that the agent completed, or 0."""
+        return self._subject("breakpoint")
+
+    @property
+    def changeovers(self) -> int:
+        """Changeovers since the warm-up."""
+        return int(self.roster.stage.counts[self.seat, :, :, CHANGEOVERS].sum())
+
+    @property
+    def has_step(self) -> bool:
+        """Whether a subclass has its own `step`, which the model then calls after each block."""
+        return type(self).step is not mesa.Agent.step
+
+    def __getattr__(self, name: str) -> Any:
+        if (count := _COUNT.fullmatch(name)) and (k := int(count[2] or 0)) < self.roster.stage.counts.shape[
+            2
+        ]:
+            return int(self.roster.stage.counts[self.seat, :, k, _MEASURES[count[1]]].sum())
+        return object.__getattribute__(self, name)  # raises the usual error, also for a faulty property
+
+    @classmethod
+    @cache
+    def keywords(cls) -> frozenset[str]:
+        """The names that a model may pass on to this class: declared parameters and arguments of `__init__`."""
+        names = set(parameters_of(cls))
+        for base in cls.__mro__[: cls.__mro__.index(Organism)]:
+            arguments = list(inspect.signature(base.__init__).parameters.values())[2:]  # type: ignore[misc]
+            names.update(a.name for a in arguments if a.kind in (a.POSITIONAL_OR_KEYWORD, a.KEYWORD_ONLY))
+        return frozenset(names)
+
+    def _checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The model's defaults and the given values, drawn and checked."""
+        declared = parameters_of(type(self))
+        values = {name: value for name, value in self.roster.defaults.items() if name in declared}
+        values.update(given)
+        for name, value in values.items():
+            if name not in declared:
+                fix = suggestion(name, declared) or f" It has: {', '.join(declared) or 'none'}."
+                raise TypeError(f"{type(self).__name__} has no parameter {name!r}.{fix}")
+            if is_distribution(value):
+                drawn = self.roster.seeds.individual(self.lineage, self.ordinal, name, value)
+                values[name] = declared[name].check(drawn, f"{name}, drawn from its distribution,")
+            else:
+                values[name] = declared[name].check(value)
+        return values
+
+    def _subject(self, field: str) -> int:
+        return int(self.roster.stage.subjects[field][self.seat])
+
+    def _be_born(self, values: dict[str, Any]) -> int:
+        """Take the parameter values, and return the row of the agent's compiled state."""
+        vars(self).update(values)
+        return 0
+
+    def _read(self, parameter: Parameter) -> Any:
+        return vars(self).get(parameter.name, parameter.default)
+
+    def _write(self, parameter: Parameter, value: Any) -> None:
+        self._check_change(parameter, value)
+        vars(self)[parameter.name] = value
+
+    def _check_change(self, parameter: Parameter, value: Any) -> None:
+        """Raise if this agent cannot take a value that is valid in itself."""
+        parameter.check_change(self._read(parameter), value)
+
+    def _check_options(self, options: Array) -> None:
+        """Raise if the agent could not behave under these options."""
+
+    def _meet_options(self) -> None:
+        """Prepare for stimuli and alternatives that are new."""

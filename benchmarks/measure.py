@@ -1,0 +1,45 @@
+"""How a benchmark is measured: ours beside a baseline, in the same run.
+
+Each other module here has a function `cases()` that yields `Result`s; `python benchmarks` prints them all.
+"""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass
+class Result:
+    """One comparison. Both times are seconds for the same unit of work."""
+
+    case: str
+    seconds: float
+    baseline: str
+    baseline_seconds: float
+    unit: str = "run"
+    peak_bytes: int | None = None
+    target: str = ""
+
+
+def best(job: Callable[[], object], repeats: int = 3) -> float:
+    """Seconds that the job takes: the least of several runs, after one that warms the caches."""
+    job()
+    return min(once(job) for _ in range(repeats))
+
+
+def once(job: Callable[[], object]) -> float:
+    """Seconds that one run of the job takes."""
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def peak(job: Callable[[], object]) -> int:
+    """The most bytes that Python and NumPy held at once for the job, in this process."""
+    tracemalloc.start()
+    try:
+        job()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()

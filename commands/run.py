@@ -1,0 +1,79 @@
+"""`operantlab run`: one session in the chamber."""
+
+from typing import Any
+
+import click
+
+from .terminal import plain_errors, show
+
+
+class _WithParameters(click.Command):
+    """Ends --help with the agents' parameters, as they are declared."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from ..agents.kinds import parameter_table
+
+        for kinds, rows in parameter_table().groupby("agents", sort=False):
+            with formatter.section(f"Parameters for --set, with --agent {kinds}"):
+                formatter.write_dl(
+                    [(f"{r.name}={r.default}", f"{r.meaning}. Takes {r.takes}.") for r in rows.itertuples()]
+                )
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    """`name=value`, with the value as a number or flag where it is one."""
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise click.BadParameter(
+            f"write name=value, as in mutation_rate=0.05, not {text!r}.", param_hint="--set"
+        )
+    try:
+        return name, float(value)
+    except ValueError:
+        return name, {"true": True, "false": False, "none": None}.get(value.lower(), value)
+
+
+@click.command(cls=_WithParameters)
+@click.argument("schedule", nargs=-1, required=True)
+@click.option(
+    "--agent", default="etbd", show_default=True, help="etbd, q, sarsa, dyna, melioration, wsls, or etbd+q."
+)
+@click.option("--n", default=1, show_default=True, help="Organisms of each kind.")
+@click.option("--ticks", type=int, help="Length of the session, warm-up included.  [default: 20500]")
+@click.option("--warmup", default=0, show_default=True, help="Ticks before counting starts.")
+@click.option(
+    "--seed", type=int, help="The same seed gives the same counts. Without it, one is drawn and shown."
+)
+@click.option(
+    "--set", "settings", multiple=True, metavar="NAME=VALUE", help="Set a parameter. May be repeated."
+)
+@click.option("--shared", is_flag=True, help="All organisms compete for the same reinforcers.")
+@click.option("--blocks", "table", flag_value="blocks", help="Print a row for each block of 500 ticks.")
+@click.option("--events", "table", flag_value="events", help="Print a row for each tick.")
+def run(
+    schedule: tuple[str, ...], settings: tuple[str, ...], shared: bool, table: str | None, **session: Any
+) -> None:
+    """Run organisms on a SCHEDULE and print their responses (B) and reinforcers (R).
+
+    The result is a table on a terminal and CSV in a pipe.
+
+    \b
+    operantlab run "conc RI 30 RI 60" --n 5 --seed 1
+    operantlab run "conc VI 30-s VI 60-s COD 2" --agent q --set tau=0.2
+    operantlab run "mult VI 30 EXT" --blocks > blocks.csv
+    """
+    from ..models import Chamber
+
+    text = " ".join(schedule)
+    with plain_errors():
+        model = Chamber(
+            text, **session | {"shared": shared, "events": table == "events"} | dict(map(_setting, settings))
+        )
+        if table == "blocks":
+            model.run_model()
+        else:
+            model.finish()
+        rows = getattr(model, table or "totals")()
+        rows = rows.drop(columns=[name for name in ("phase", "component", "link") if (rows[name] == 1).all()])
+        rows.insert(0, "schedule", str(model.schedule))
+        show(rows.assign(seed=model.seed))

@@ -1,0 +1,67 @@
+"""Numba's settings, in one place.
+
+A `kernel` is compiled into whatever calls it. An `entry` is what Python calls: it is cached on disk and
+runs without the GIL. Neither can allocate, which spares them Numba's reference counting.
+"""
+
+import hashlib
+from collections.abc import Callable, Hashable
+from functools import cache
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba.extending import overload, register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+Record = Any  # one element of a structured array: compiled code reads its fields as attributes
+Array = np.ndarray
+
+SETTINGS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compile a function into its callers."""
+    return register_jitable(forceinline=True, **SETTINGS)(function)
+
+
+def rare(function: F) -> F:
+    """Compile a function that most ticks skip, and leave it to LLVM whether to inline it."""
+    return register_jitable(**SETTINGS)(function)
+
+
+def implements(operation: Callable[..., Any], state_class: type) -> Callable[[F], F]:
+    """Make a function the kernel of an operation of the contract, for one kind of agent's state."""
+
+    def register(function: F) -> F:
+        def select(state: Any, *_: Any) -> F | None:
+            return function if getattr(state, "instance_class", None) is state_class else None
+
+        overload(operation, jit_options={"forceinline": True, **SETTINGS}, strict=False)(select)
+        return function
+
+    return register
+
+
+@cache
+def entry(function: FunctionType, *kinds: Hashable) -> Callable[..., Any]:
+    """The function, compiled for these kinds of state.
+
+    Numba's disk cache misses edits to a callee in another module, and two processes that add different
+    signatures to one cache index can take each other's slot. So each compilation gets a name, and thereby
+    an index, of its own, made from the kernels' source, the kinds and the target.
+    """
+    target = (numba.config.CPU_NAME, numba.config.CPU_FEATURES, numba.config.BOUNDSCHECK)
+    digest = hashlib.sha256(_kernel_source() + repr((kinds, target)).encode()).hexdigest()[:12]
+    named = FunctionType(function.__code__, function.__globals__, f"{function.__name__}_{digest}")
+    named.__qualname__ = named.__name__
+    return numba.njit(cache=True, nogil=True, **SETTINGS)(named)
+
+
+@cache
+def _kernel_source() -> bytes:
+    root = Path(__file__).parent.parent
+    files = [file for part in ("engine", "agents", "schedules") for file in (root / part).rglob("*.py")]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).digest()

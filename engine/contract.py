@@ -1,0 +1,51 @@
+"""The three-term contingency: an organism emits, the environment answers, the organism learns.
+
+Each compiled kind of agent `implements` the three operations below for its own state: a NamedTuple of
+arrays with one row per agent. `options[stimulus, behavior + 1]` says whether a behavior is on offer.
+"""
+
+from typing import Any, NamedTuple
+
+from .compiling import Array
+
+OTHER = -1
+"""The behavior that is none of the alternatives."""
+
+
+class Consequence(NamedTuple):
+    """The environment's answer to one behavior.
+
+    Attributes
+    ----------
+    behavior
+        The behavior to credit: an alternative from 0, or -1 for other behavior.
+    magnitude
+        Size of the reinforcer, or 0 for none.
+    punishment
+        Size of the punisher, or 0 for none.
+    next_stimulus
+        The stimulus of the next tick.
+    terminal
+        Whether this tick ended a trial, so that nothing later is credited to it.
+    """
+
+    behavior: int
+    magnitude: float = 0.0
+    punishment: float = 0.0
+    next_stimulus: int = 0
+    terminal: bool = False
+
+
+def emit(state: Any, i: int, options: Array, stimulus: int) -> int:
+    """Draw the behavior of agent i."""
+    raise NotImplementedError("only compiled code can call this")
+
+
+def learn(state: Any, i: int, options: Array, stimulus: int, consequence: Consequence) -> None:
+    """Change agent i by what followed its behavior under the stimulus."""
+    raise NotImplementedError("only compiled code can call this")
+
+
+def weigh(state: Any, i: int, options: Array, stimulus: int) -> None:
+    """Fill `state.weights[behavior + 1]` in proportion to the chance that agent i emits each behavior."""
+    raise NotImplementedError("only compiled code can call this")

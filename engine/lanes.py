@@ -1,0 +1,182 @@
+"""Thirty-two 16-bit numbers at once, for compiled code.
+
+`Lanes` take the usual integer operators, lane by lane and modulo 65,536; a plain integer stands for itself in
+every lane. A comparison gives all ones where it holds and zero elsewhere, so `x & (a < b)` selects. LLVM maps
+lanes to whatever vectors the processor has, and every target gives the same numbers.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 32
+PERMUTE_SIZE = 128  # `pick` may read this many entries of any table, so none may be shorter
+
+Lanes = Any
+_WORD = ir.IntType(16)
+_VECTOR = ir.VectorType(_WORD, LANES)
+_WIDE = ir.VectorType(ir.IntType(32), LANES)
+
+
+class _LanesType(types.Type):
+    pass
+
+
+lanes_type = _LanesType("Lanes")
+register_model(_LanesType)(lambda manager, type_: models.PrimitiveModel(manager, type_, _VECTOR))
+
+
+def broadcast(builder: Any, scalar: Any, count: int) -> Any:
+    """Emit a vector that holds the scalar `count` times."""
+    vector = builder.insert_element(
+        ir.VectorType(scalar.type, count)(ir.Undefined), scalar, ir.IntType(32)(0)
+    )
+    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), count)(None))
+
+
+def _as_lanes(context: Any, builder: Any, value: Any, type_: Any) -> Any:
+    if type_ == lanes_type:
+        return value
+    return broadcast(builder, context.cast(builder, value, type_, types.uint16), LANES)
+
+
+def _define(function: Callable[..., Any], build: Callable[[Any, Any, Any], Any]) -> None:
+    """Give a function of two arguments its meaning on lanes."""
+
+    @type_callable(function)
+    def typer(_: Any) -> Any:
+        def result(a: Any, b: Any) -> Any:
+            fits = all(x == lanes_type or isinstance(x, types.Integer) for x in (a, b))
+            return lanes_type if fits and lanes_type in (a, b) else None
+
+        return result
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return build(
+            builder, *(_as_lanes(context, builder, *x) for x in zip(args, signature.args, strict=True))
+        )
+
+    for pair in ((_LanesType, _LanesType), (_LanesType, types.Integer), (types.Integer, _LanesType)):
+        lower_builtin(function, *pair)(lower)
+
+
+def _comparison(sign: str) -> Callable[[Any, Any, Any], Any]:
+    return lambda builder, a, b: builder.sext(builder.icmp_unsigned(sign, a, b), _VECTOR)
+
+
+def scale(fraction: Lanes, size: Lanes | int) -> Lanes:
+    """`fraction * size // 65536`: turns random lanes into random numbers below `size`."""
+
+
+def _scale(builder: Any, a: Any, b: Any) -> Any:
+    product = builder.mul(builder.zext(a, _WIDE), builder.zext(b, _WIDE))
+    return builder.trunc(builder.lshr(product, _WIDE([16] * LANES)), _VECTOR)
+
+
+for _function, _build in {
+    operator.add: ir.IRBuilder.add,
+    operator.sub: ir.IRBuilder.sub,
+    operator.mul: ir.IRBuilder.mul,
+    operator.and_: ir.IRBuilder.and_,
+    operator.or_: ir.IRBuilder.or_,
+    operator.xor: ir.IRBuilder.xor,
+    operator.lshift: ir.IRBuilder.shl,
+    operator.rshift: ir.IRBuilder.lshr,
+    operator.lt: _comparison("<"),
+    operator.le: _comparison("<="),
+    operator.ge: _comparison(">="),
+    scale: _scale,
+}.items():
+    _define(_function, _build)  # type: ignore[arg-type]
+
+
+def _address(context: Any, builder: Any, type_: Any, array: Any, start: Any, reach: int = LANES) -> Any:
+    array = context.make_array(type_)(context, builder, array)
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, builder.add(start, start.type(reach - 1)), array.nitems)
+    return builder.bitcast(builder.gep(array.data, [start]), _VECTOR.as_pointer())
+
+
+@intrinsic
+def load(_: Any, array: Any, start: Any) -> Any:
+    """`array[start : start + LANES]`, of a contiguous uint16 array."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, array, *args), align=2)
+
+    return lanes_type(array, types.intp), build
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, values: Any) -> Any:
+    """`array[start : start + LANES] = values`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = _as_lanes(context, builder, args[2], values)
+        builder.store(lanes, _address(context, builder, array, *args[:2]), align=2)
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp, values), build
+
+
+@intrinsic
+def spread(_: Any, value: Any) -> Any:
+    """The integer in every lane."""
+    return lanes_type(value), lambda context, builder, _, args: _as_lanes(context, builder, args[0], value)
+
+
+@intrinsic
+def pick(_: Any, table: Any, indices: Any) -> Any:
+    """`table[indices]`. With AVX-512, a table of `PERMUTE_SIZE` entries is looked up in registers."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(table)(context, builder, args[0])
+        if context.enable_boundscheck:
+            for lane in range(LANES):
+                index = builder.zext(builder.extract_element(args[1], _WORD(lane)), array.nitems.type)
+                cgutils.do_boundscheck(context, builder, index, array.nitems)
+        if "+avx512bw" not in context.codegen().magic_tuple()[2]:
+            return _gather(builder, array.data, args[1])
+        result = cgutils.alloca_once(builder, _VECTOR)
+        small = builder.icmp_unsigned("==", array.nitems, array.nitems.type(PERMUTE_SIZE))
+        with builder.if_else(small, likely=True) as (in_registers, in_memory):
+            with in_registers:
+                builder.store(_permute(builder, array.data, args[1]), result)
+            with in_memory:
+                builder.store(_gather(builder, array.data, args[1]), result)
+        return builder.load(result)
+
+    return lanes_type(table, indices), build
+
+
+def _gather(builder: Any, table: Any, indices: Any) -> Any:
+    # Reading the indices back from memory is cheaper than extracting them, if LLVM is kept from undoing it.
+    spill = cgutils.alloca_once(builder, _VECTOR)
+    builder.store(indices, spill)
+    words = builder.bitcast(spill, _WORD.as_pointer())
+    builder.asm(ir.FunctionType(ir.VoidType(), [words.type]), "", "r,~{memory}", [words], side_effect=True)
+    result = _VECTOR(ir.Undefined)
+    for lane in range(LANES):
+        index = builder.zext(builder.load(builder.gep(words, [_WORD(lane)])), ir.IntType(64))
+        result = builder.insert_element(result, builder.load(builder.gep(table, [index])), _WORD(lane))
+    return result
+
+
+def _permute(builder: Any, table: Any, indices: Any) -> Any:
+    permute = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(_VECTOR, [_VECTOR] * 3), "llvm.x86.avx512.vpermi2var.hi.512"
+    )
+    vectors = builder.bitcast(table, _VECTOR.as_pointer())
+    a, b, c, d = (builder.load(builder.gep(vectors, [_WORD(k)]), align=2) for k in range(4))
+    low, high = builder.call(permute, [a, indices, b]), builder.call(permute, [c, indices, d])
+    return builder.select(builder.icmp_unsigned("<", indices, _VECTOR([2 * LANES] * LANES)), low, high)
+
+
+def as_lanes(builder: Any, words: Any) -> Any:
+    """Emit any 512-bit vector as lanes."""
+    return builder.bitcast(words, _VECTOR)

@@ -1,0 +1,193 @@
+"""A parameter is declared once. Validation, sliders, `--help` and the reference all read the declaration."""
+
+import copy
+import difflib
+import numbers
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+
+
+class Parameter:
+    """A checked attribute of an agent or model. This base class accepts any value.
+
+    Parameters
+    ----------
+    default
+        The value when none is given.
+    meaning
+        One line that says what the parameter does.
+    fixed
+        Whether the value can be given only at creation.
+    """
+
+    name = "value"
+    dtype: Any = None  # how compiled code holds the value; None if it does not
+    expected = "any value"
+
+    def __init__(self, default: Any, meaning: str, *, fixed: bool = False) -> None:
+        self.default, self.meaning, self.fixed = default, meaning, fixed
+        self.__doc__ = meaning
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, owner: Any, owner_class: type | None = None) -> Any:
+        if owner is None:
+            return self
+        if hasattr(owner, "_read"):
+            return owner._read(self)
+        return vars(owner).get(self.name, self.default)
+
+    def __set__(self, owner: Any, value: Any) -> None:
+        value = self.check(value)
+        if hasattr(owner, "_write"):
+            owner._write(self, value)
+        else:
+            self.check_change(vars(owner).get(self.name, value), value)
+            vars(owner)[self.name] = value
+
+    def check(self, value: Any, name: str | None = None) -> Any:
+        """Return the value in its plain form, or raise an error that names it."""
+        return value
+
+    def check_change(self, old: Any, new: Any) -> None:
+        """Refuse a new value for a fixed parameter."""
+        if self.fixed and new != old:
+            raise ValueError(f"{self.name} is fixed at {old!r}. Build a new model to use {new!r}.")
+
+    def with_default(self, default: Any) -> Self:
+        """The same parameter with another default."""
+        twin = copy.copy(self)
+        twin.default = self.check(default)
+        return twin
+
+    def encode(self, value: Any) -> Any:
+        """The value as compiled code holds it."""
+        return value
+
+    def decode(self, stored: Any) -> Any:
+        """The inverse of `encode`."""
+        return stored
+
+    def complaint(self, value: Any, name: str | None, fix: str = "") -> str:
+        """The message for a value that is refused."""
+        shown = value.item() if isinstance(value, np.generic) else value
+        return f"{name or self.name} must be {self.expected}, not {shown!r:.80}.{fix}"
+
+
+class Number(Parameter):
+    """A real number from `low` to `high`. `exclude` names an end that is not allowed.
+
+    `slider` is the (low, high, step) that a control should offer, where the whole range is too wide.
+    """
+
+    dtype: Any = np.float64
+    noun = "a number"
+
+    def __init__(
+        self,
+        default: float | None,
+        low: float,
+        high: float,
+        meaning: str,
+        *,
+        unit: str = "",
+        exclude: float | None = None,
+        slider: tuple[float, float, float] | None = None,
+        fixed: bool = False,
+    ) -> None:
+        super().__init__(default, meaning, fixed=fixed)
+        self.low, self.high, self.unit, self.exclude = low, high, unit, exclude
+        self.slider = slider or (low, high, 1 if self.dtype is np.int64 else (high - low) / 100)
+        start = f"above {low:,} and up" if exclude == low else f"from {low:,}"
+        self.expected = f"{self.noun} {start} to {'below ' * (exclude == high)}{high:,}"
+
+    def check(self, value: Any, name: str | None = None) -> Any:
+        if value is None and self.default is None:
+            return None
+        if type(value) not in (int, float) and (
+            isinstance(value, bool) or not isinstance(value, numbers.Real)
+        ):
+            several = isinstance(value, list | tuple | range | np.ndarray)
+            fix = " To try several values, run a sweep." if several else ""
+            raise TypeError(self.complaint(value, name, fix))
+        if not self.low <= value <= self.high or value == self.exclude:
+            percent = self.high == 1 and 1 < value <= 100
+            fix = f" For {value:g}%, write {value / 100:g}." if percent else ""
+            raise ValueError(self.complaint(value, name, fix))
+        return self._plain(value, name)
+
+    def _plain(self, value: Any, name: str | None) -> Any:
+        return float(value)
+
+
+class Integer(Number):
+    """A whole number from `low` to `high`."""
+
+    dtype = np.int64
+    noun = "a whole number"
+
+    def _plain(self, value: Any, name: str | None) -> Any:
+        if value != int(value):
+            raise ValueError(self.complaint(value, name))
+        return int(value)
+
+
+class Choice(Parameter):
+    """One of several named options. The first is the default."""
+
+    dtype = np.int64
+
+    def __init__(self, choices: Iterable[str], meaning: str, *, fixed: bool = False) -> None:
+        self.choices = tuple(choices)
+        super().__init__(self.choices[0], meaning, fixed=fixed)
+        self.expected = "one of " + ", ".join(map(repr, self.choices))
+
+    def check(self, value: Any, name: str | None = None) -> Any:
+        if not isinstance(value, str) or value not in self.choices:
+            raise ValueError(self.complaint(value, name, suggestion(str(value), self.choices)))
+        return str(value)
+
+    def encode(self, value: Any) -> Any:
+        return self.choices.index(value)
+
+    def decode(self, stored: Any) -> Any:
+        return self.choices[stored]
+
+
+class Flag(Parameter):
+    """True or False."""
+
+    dtype = np.bool_
+    expected = "True or False"
+
+    def check(self, value: Any, name: str | None = None) -> Any:
+        if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
+            raise TypeError(self.complaint(value, name))
+        return bool(value)
+
+
+@cache
+def parameters_of(owner: type) -> dict[str, Parameter]:
+    """The parameters that a class of agent or model declares or inherits, by name."""
+    found = {name: value for base in reversed(owner.__mro__) for name, value in vars(base).items()}
+    return {name: value for name, value in found.items() if isinstance(value, Parameter)}
+
+
+def adopt_defaults(subclass: type) -> None:
+    """Turn a subclass's plain `mutation_rate = 0.2` into a new default, instead of hiding the parameter."""
+    for base in subclass.__mro__[1:]:
+        for name, parameter in parameters_of(base).items():
+            value = getattr(subclass, name)
+            if not isinstance(value, Parameter):
+                setattr(subclass, name, parameter.with_default(value))
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or nothing if none is near."""
+    by_lower_case = {name.lower(): name for name in known}
+    near = difflib.get_close_matches(word.lower()[:100], by_lower_case, n=1)
+    return f" Did you mean {by_lower_case[near[0]]!r}?" if near else ""

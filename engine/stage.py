@@ -1,0 +1,109 @@
+"""Where organisms and their environment meet: each subject's current tick, and the counts so far.
+
+A subject's `seat` is its row here. A `cell` is a part of the procedure, such as one component of one phase,
+that is counted apart.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import record
+from .compiling import Array, Record, kernel
+from .contract import OTHER
+from .random import NEVER
+
+RESPONSES, REINFORCERS, PUNISHERS, CHANGEOVERS = range(4)
+
+SUBJECT = record(
+    row=np.int64,  # in the state of the subject's kind
+    copy=np.int64,  # of the schedule
+    tick=np.int64,  # the last one completed
+    cell=np.int64,
+    stimulus=np.int64,
+    behavior=np.int64,
+    magnitude=np.float64,
+    punishment=np.float64,
+    reinforcers=np.int32,
+    source=np.int32,
+    next_stimulus=np.int64,
+    last_target=np.int64,
+    changed_over=np.int64,  # the tick of the last changeover
+    waiting=np.int64,  # delayed consequences on their way
+    breakpoint=np.int64,  # the last progressive ratio completed
+    terminal=np.bool_,
+)
+EVENT = record(
+    magnitude=np.float64,
+    punishment=np.float64,
+    stimulus=np.int32,
+    next_stimulus=np.int32,
+    cell=np.int32,
+    behavior=np.int16,
+    reinforcers=np.int16,
+    source=np.int16,
+    terminal=np.bool_,
+    written=np.bool_,
+)
+NEW_SUBJECT = np.zeros((), SUBJECT)
+NEW_SUBJECT["behavior"] = NEW_SUBJECT["source"] = NEW_SUBJECT["last_target"] = OTHER
+NEW_SUBJECT["changed_over"] = -NEVER
+
+
+class Stage(NamedTuple):
+    subjects: Array  # [seat]
+    options: Array  # [stimulus, behavior + 1]: whether the behavior is on offer
+    counts: Array  # [seat, cell, behavior + 1, RESPONSES ... CHANGEOVERS]
+
+
+class Log(NamedTuple):
+    events: Array  # [tick - start - 1, seat]; empty when the log is off
+    start: int
+
+
+NO_LOG = Log(np.zeros((0, 0), EVENT), 0)
+
+
+def empty_stage(options: Array) -> Stage:
+    """A stage with no seats."""
+    return Stage(np.zeros(0, SUBJECT), options, np.zeros((0, 1, options.shape[1], 4), np.int64))
+
+
+@kernel
+def count_response(stage: Stage, seat: int, tick: int) -> None:
+    """Count the subject's behavior, and start its consequence from nothing."""
+    subject = stage.subjects[seat]
+    behavior, last = subject.behavior, subject.last_target
+    # Other behavior between two target responses neither is a changeover nor resets one.
+    changeover = (behavior != OTHER) & (last != OTHER) & (behavior != last)
+    subject.last_target = last if behavior == OTHER else behavior
+    subject.changed_over = tick if changeover else subject.changed_over
+    stage.counts[seat, subject.cell, behavior + 1, RESPONSES] += 1
+    stage.counts[seat, subject.cell, behavior + 1, CHANGEOVERS] += changeover
+    subject.magnitude = subject.punishment = 0.0
+    subject.reinforcers, subject.source, subject.terminal = 0, OTHER, False
+
+
+@kernel
+def deliver(stage: Stage, seat: int, source: int, measure: int, magnitude: float, count: int) -> None:
+    """Add REINFORCERS or PUNISHERS, arranged by the alternative `source`, to the subject's consequence."""
+    subject = stage.subjects[seat]
+    stage.counts[seat, subject.cell, source + 1, measure] += count
+    if measure == PUNISHERS:
+        subject.punishment += magnitude
+    else:
+        subject.magnitude += magnitude
+        subject.reinforcers += count
+        subject.source = source
+
+
+@kernel
+def close_tick(subject: Record, seat: int, tick: int, log: Log) -> None:
+    """Mark the subject's tick as done, and log it if the log is on."""
+    subject.tick = tick
+    if log.events.size:
+        event = log.events[tick - log.start - 1, seat]
+        event.stimulus, event.behavior, event.cell = subject.stimulus, subject.behavior, subject.cell
+        event.magnitude, event.punishment = subject.magnitude, subject.punishment
+        event.reinforcers, event.source = subject.reinforcers, subject.source
+        event.next_stimulus, event.terminal, event.written = subject.next_stimulus, subject.terminal, True

@@ -1,0 +1,268 @@
+"""What all of operantlab's models share: organisms, a seed, a session of ticks, and records."""
+
+import inspect
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any, ClassVar
+
+import mesa
+import pandas as pd
+
+from ..agents.kinds import check_keywords, kinds_of
+from ..agents.organism import Organism
+from ..engine.compiling import Array
+from ..engine.parameters import Flag, Integer, adopt_defaults, parameters_of
+from ..engine.roster import Roster
+from ..engine.seeds import Seeds, choose_seed, is_distribution
+from ..engine.stage import NO_LOG, Log
+from . import mesa_versions
+from .event_log import EventLog
+from .ledger import Ledger
+from .recorder import Recorder
+
+MOST_STEPS = 999  # batch_run stops after 1,000 without telling the model
+BLOCK = 500
+STRETCH = 2_000_000  # organism-ticks between chances to answer Ctrl-C
+AGENTS = Integer(1, 0, 1_000_000, "Organisms of each kind", slider=(1, 50, 1))
+_EVENTS = Flag(False, "Keep a tick-by-tick log")
+
+
+class OperantModel(mesa.Model):
+    """A Mesa model in which organisms live through a session of ticks. One Mesa step is one block of ticks.
+
+    A subclass passes on its keywords, creates organisms with `populate`, and writes `_live`.
+
+    Attributes
+    ----------
+    seed
+        The seed that was used, also when none was given.
+    model_reporters, agent_reporters
+        Further DataCollector reporters. Set them on a subclass to have them in `batch_run` and sweeps.
+    """
+
+    ticks = Integer(20_500, 1, 10**15, "Length of the session, warm-up included", unit="ticks")
+    warmup = Integer(0, 0, 10**15, "Ticks before counting starts", unit="ticks", fixed=True)
+    block = Integer(
+        None, 1, 10**15, "Ticks in one Mesa step; 500, or more in a very long session", unit="ticks"
+    )
+
+    model_reporters: ClassVar[Mapping[str, Any]] = {}
+    agent_reporters: ClassVar[Mapping[str, Any]] = {}
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        adopt_defaults(cls)
+
+    def __init__(
+        self,
+        *,
+        agent: Any,
+        options: Array,
+        condition: str,
+        ticks: int | None = None,
+        warmup: int | None = None,
+        block: int | None = None,
+        events: bool = False,
+        rng: Any = None,
+        seed: Any = None,
+        model_reporters: Mapping[str, Any] | None = None,
+        agent_reporters: Mapping[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self.seed = choose_seed(rng, seed)
+        super().__init__(rng=self.seed)
+        self.kinds = kinds_of(agent)
+        self.roster = Roster(Seeds(self.seed, condition), options)
+        for name in mesa_versions.VIEWER_KEYWORDS:
+            kwargs.pop(name, None)
+        for name in [name for name in kwargs if name in parameters_of(type(self))]:
+            setattr(self, name, kwargs.pop(name))
+        check_keywords(kwargs, self.kinds, self._keywords())
+        for name, value in kwargs.items():
+            for kind in self.kinds:
+                if name in parameters_of(kind) and not is_distribution(value):
+                    parameters_of(kind)[name].check(value)
+        self.roster.defaults = kwargs
+        self._set_session(ticks, warmup, block)
+
+        self.ledger = Ledger(self.roster)
+        self.log = EventLog(self.ledger) if _EVENTS.check(events, "events") else None
+        self.datacollector = self.recorder = Recorder(self.ledger)
+        self.recorder.update_columns()
+        self.recorder.add(
+            {**self.model_reporters, **(model_reporters or {})},
+            {name: name for name, value in kwargs.items() if is_distribution(value)}
+            | {**self.agent_reporters, **(agent_reporters or {})},
+        )
+
+    @property
+    def tick(self) -> int:
+        """Ticks completed so far."""
+        return self.roster.tick
+
+    @property
+    def finished(self) -> bool:
+        """Whether the whole session has run."""
+        return self.roster.tick >= self.ticks
+
+    @property
+    def organisms(self) -> list[Organism]:
+        """The organisms present, in order of arrival."""
+        return list(self.roster.present.values())
+
+    def populate(self, kind: type[Organism], n: int) -> list[Organism]:
+        """Create n organisms with the agent parameters that the model was given."""
+        n, roster = AGENTS.check(n, "n"), self.roster
+        if self.log:
+            self.log.check_room((len(roster.seated) + n) * min(self.block, self.ticks))
+        # Declared parameters reach every organism through the roster; arguments of an __init__ must be passed.
+        arguments = {
+            k: v for k, v in roster.defaults.items() if k in kind.keywords() and k not in parameters_of(kind)
+        }
+        roster.reserve(len(roster.seated) + n)
+        organisms = []
+        for k in range(n):
+            ordinal = roster.ordinals[kind.family or kind.kind]
+            values = {
+                name: roster.seeds.individual(kind.family or kind.kind, ordinal, name, v)
+                if is_distribution(v)
+                else v
+                for name, v in arguments.items()
+            }
+            organisms.append(kind(self, **values))
+            if k == 0 and hasattr(organisms[0], "cohort"):
+                organisms[0].cohort.reserve(organisms[0].cohort.size + n - 1)
+        return organisms
+
+    def set(self, **values: Any) -> None:
+        """Change parameters from the next tick: the model's own, or those of every organism that has them.
+
+        If any value is refused, nothing changes.
+        """
+        changes = [change for name, value in values.items() for change in self._changes(name, value)]
+        for owner, name, value in changes:
+            setattr(owner, name, value)
+        self.roster.defaults |= {name: values[name] for owner, name, _ in changes if owner is not self}
+
+    def step(self) -> None:
+        """Run one block of ticks and collect the data."""
+        self._step_to(self.roster.tick + self.block)
+
+    def run_model(self) -> None:
+        """Run the rest of the session."""
+        if self.log:
+            self.log.check_room((self.ticks - self.tick) * len(self.roster.seated))
+        self.running = not self.finished
+        while self.running and not self.finished:
+            self.step()
+        self.running = False
+
+    def finish(self) -> None:
+        """Run the rest of the session as one step, if nothing is done between steps. The totals are the same."""
+        block = self.block
+        if not self._acts_between_steps():
+            self.block = max(self.ticks - self.tick, 1)
+        try:
+            self.run_model()
+        finally:
+            self.block = block
+
+    def advance(self, ticks: int) -> None:
+        """Run this many ticks, or to the end of the session, without a Mesa step or a collection."""
+        self._advance_to(self.tick + OperantModel.warmup.check(ticks, "ticks"))
+
+    def collect(self) -> None:
+        """Record the present counts under the present step."""
+        self.ledger.pages.append(self.ledger.page(self.steps))
+        self.datacollector.collect(self)
+
+    def add_reporters(
+        self, model: Mapping[str, Any] | None = None, agent: Mapping[str, Any] | None = None
+    ) -> None:
+        """Add DataCollector reporters: a name for each attribute name or function."""
+        self.recorder.add(model or {}, agent or {})
+
+    def blocks(self) -> pd.DataFrame:
+        """The counts in each block after the warm-up: one row per organism, phase, component and link."""
+        return self.ledger.differences([*self.ledger.pages, self.ledger.page(self.steps + 1)])
+
+    def totals(self) -> pd.DataFrame:
+        """The counts since the warm-up: one row per organism, phase, component and link."""
+        return self.ledger.differences([self.ledger.page(self.steps)]).drop(columns=["Step", "tick"])
+
+    def events(self, clear: bool = False) -> pd.DataFrame:
+        """The event log: one row per organism and tick, warm-up included. `clear` empties the log afterwards."""
+        if self.log is None:
+            raise ValueError("this model keeps no event log. Build it with events=True.")
+        table = self.log.table()
+        if clear:
+            self.log.clear()
+        return table
+
+    def register_agent(self, agent: mesa.Agent) -> None:
+        mesa_versions.number_agent(self, agent)
+        super().register_agent(agent)
+
+    def _live(self, stop: int, log: Log) -> None:
+        """Run the organisms through tick `stop`."""
+        raise NotImplementedError
+
+    def _step_to(self, stop: int) -> None:
+        was_finished = self.finished
+        self._advance_to(stop)
+        for organism in self.roster.steppers if not was_finished else ():
+            organism.step()
+        self.collect()
+        if was_finished if mesa_versions.NEEDS_IDLE_STEP else self.finished:
+            self.running = False
+
+    def _advance_to(self, stop: int) -> None:
+        roster, stop, warmup = self.roster, min(stop, self.ticks), self.warmup
+        while (start := roster.tick) < stop:
+            end = min(start + 1 + int(STRETCH / (roster.cost + 1)), warmup if start < warmup else stop, stop)
+            try:
+                self._live(end, self.log.new_sheet(start, end) if self.log else NO_LOG)
+                roster.tick = end
+            finally:
+                if start < warmup:
+                    roster.stage.counts[:] = 0
+
+    def _set_session(self, ticks: int | None, warmup: int | None, block: int | None) -> None:
+        self.ticks = self.ticks if ticks is None else ticks
+        self.warmup = self.warmup if warmup is None else warmup
+        if self.warmup >= self.ticks:
+            raise ValueError(
+                f"warmup={self.warmup:,} leaves nothing of ticks={self.ticks:,} to count. ticks includes the warm-up."
+            )
+        self.block = (
+            (self.block or BLOCK * -(-self.ticks // (BLOCK * MOST_STEPS))) if block is None else block
+        )
+
+    def _changes(self, name: str, value: Any) -> Iterable[tuple[Any, str, Any]]:
+        """Who takes a new value, once it is sure that they can."""
+        if own := parameters_of(type(self)).get(name):
+            own.check_change(getattr(self, name), own.check(value))
+            return [(self, name, value)]
+        check_keywords(
+            [name], [*self.kinds, *{type(o): None for o in self.organisms}], parameters_of(type(self))
+        )
+        changes = []
+        for organism in self.organisms:
+            if parameter := parameters_of(type(organism)).get(name):
+                checked = organism._checked({name: value})[name]
+                organism._check_change(parameter, checked)
+                changes.append((organism, name, checked))
+            elif name in organism.keywords():
+                raise TypeError(
+                    f"{name} is an argument of {organism.kind}.__init__. Declare it as a Number to set it."
+                )
+        return changes
+
+    def _acts_between_steps(self) -> bool:
+        events = getattr(self, "_event_list", ())  # Mesa 3.5 keeps its own next step here, and users' events
+        return type(self).step is not OperantModel.step or bool(self.roster.steppers) or len(events) > 1
+
+    @classmethod
+    @cache
+    def _keywords(cls) -> frozenset[str]:
+        return frozenset([*inspect.signature(cls.__init__).parameters, *parameters_of(cls), "events"])

@@ -1,0 +1,137 @@
+"""The operant chamber: organisms on a schedule of reinforcement."""
+
+from typing import Any
+
+from ..engine.parameters import Flag
+from ..engine.roster import Group
+from ..engine.stage import Log
+from ..schedules.apparatus import Apparatus
+from ..schedules.base import Schedule, as_schedule
+from ..schedules.program import program_of
+from ..schedules.simple import PROGRESSIVE
+from .base import OperantModel
+
+SIDE_BY_SIDE = 8  # independent organisms that take their ticks together
+
+
+class Chamber(OperantModel):
+    """Organisms on a schedule of reinforcement.
+
+    Parameters
+    ----------
+    schedule
+        A schedule, or its notation. Assign another to `model.schedule` at any time.
+    agent
+        An `Organism` class or a name: "etbd", "q", "sarsa", "dyna", "melioration" or "wsls". "etbd+q" gives
+        `n` of each.
+    n
+        How many organisms of each kind.
+    ticks
+        Length of the session, warm-up included: 20,500, or the length of the schedule's phases.
+    warmup
+        Ticks before counting starts.
+    block
+        Ticks in one Mesa step: 500, or more in a very long session. It never changes behavior.
+    shared
+        Whether all organisms compete for the same reinforcers, in a fresh random order each tick. Otherwise
+        each has its own copy of the schedule.
+    rng, seed
+        The seed, under either of Mesa's names. Without one, a seed is drawn and kept in `model.seed`.
+    **kwargs
+        Parameters of the agents, such as `mutation_rate` or `tau`; a frozen SciPy distribution gives each its
+        own value. Also `events=True` for the event log, and `model_reporters` and `agent_reporters`.
+    """
+
+    shared = Flag(False, "All organisms compete for the same reinforcers", fixed=True)
+
+    def __init__(
+        self,
+        schedule: Schedule | str = "conc RI 30 RI 60",
+        agent: Any = "etbd",
+        n: int = 1,
+        ticks: int | None = None,
+        warmup: int | None = None,
+        block: int | None = None,
+        shared: bool | None = None,
+        rng: Any = None,
+        seed: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        schedule = as_schedule(schedule)
+        program = program_of(schedule)
+        super().__init__(
+            agent=agent,
+            options=program.options,
+            condition=str(schedule),
+            ticks=program.ticks if ticks is None else ticks,
+            warmup=warmup,
+            block=block,
+            rng=rng,
+            seed=seed,
+            **kwargs,
+        )
+        self.shared = self.shared if shared is None else shared
+        self.apparatus = Apparatus(self.shared)
+        self.schedule = schedule
+        for kind in self.kinds:
+            self.populate(kind, n)
+        self._seat_newcomers()
+        self.collect()
+
+    @property
+    def schedule(self) -> Schedule:
+        """The schedule in force. A new one starts on the next tick; the organisms keep their history."""
+        return self._schedule
+
+    @schedule.setter
+    def schedule(self, value: Schedule | str) -> None:
+        schedule = as_schedule(value)
+        program, roster, ledger = program_of(schedule), self.roster, self.ledger
+        roster.check_offer(program.options)
+        self.apparatus.load(program, ledger.cells_for(program.labels), roster.stage, roster.tick)
+        roster.offer(program.options)
+        self._schedule = schedule
+        ledger.punishers |= bool(program.rules["punishes"].any())
+        self.recorder.update_columns()
+        if (program.rules["varies"] == PROGRESSIVE).any():
+            self.recorder.add({}, {"breakpoint": "breakpoint"})
+
+    def set(self, schedule: Schedule | str | None = None, **values: Any) -> None:
+        """Change the schedule and parameters from the next tick. If any value is refused, nothing changes."""
+        for name, value in values.items():
+            self._changes(name, value)
+        if schedule is not None:
+            self.schedule = schedule
+        super().set(**values)
+
+    def _live(self, stop: int, log: Log) -> None:
+        roster = self.roster
+        self._seat_newcomers()
+        together = self.apparatus.shared or roster.interacts
+        for group in [roster.everyone] if together else roster.independent_groups:
+            if group.scripted:
+                self._live_tick_by_tick(group, stop, log)
+            elif group.cast:
+                self.apparatus.run(
+                    group, roster.stage, len(group.seats) if together else SIDE_BY_SIDE, stop, log
+                )
+
+    def _live_tick_by_tick(self, group: Group, stop: int, log: Log) -> None:
+        """The same three steps as the compiled loop, for a group with organisms written in Python."""
+        for tick in range(self.roster.tick + 1, stop + 1):
+            group.emit()
+            self.apparatus.answer(self.roster.stage, group.seats, tick, log)
+            self.roster.tick = tick
+            group.learn()
+
+    def _seat_newcomers(self) -> None:
+        """Give organisms that were created since the last tick their place on the schedule."""
+        roster = self.roster
+        if self.apparatus.seats < len(roster.seated):
+            streams = [
+                roster.seeds.stream("shared schedule", 0)
+                if self.shared
+                else roster.seeds.stream(f"{o.lineage} schedule", o.ordinal)
+                for o in roster.seated[self.apparatus.seats :]
+            ]
+            self.apparatus.seat(streams, roster.stage, roster.tick)

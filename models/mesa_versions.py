@@ -1,0 +1,19 @@
+"""The differences between Mesa's versions that a model has to know."""
+
+import mesa
+
+# Mesa 3.3's batch_run reports the step before the last, so a model must end with a step that only collects.
+NEEDS_IDLE_STEP = not hasattr(mesa.DataCollector(), "_collection_steps")
+
+# Keywords that SolaraViz passes to any model that takes **kwargs.
+VIEWER_KEYWORDS = ("scenario",)
+
+
+def number_agent(model: mesa.Model, agent: mesa.Agent) -> None:
+    """Keep the count of agent numbers on the model, as newer versions do.
+
+    Mesa 3.3 keeps it in a table on the Agent class. That restarts at 1 in a copied model, and holds on to every
+    model that a sweep ever built.
+    """
+    if getattr(mesa.Agent, "_ids", {}).pop(model, None):
+        agent.unique_id = model._last_agent_id = getattr(model, "_last_agent_id", 0) + 1

@@ -1,0 +1,151 @@
+"""The environment's half of a tick: what follows each subject's behavior."""
+
+from ..engine.compiling import Array, Record, kernel, rare
+from ..engine.contract import OTHER
+from ..engine.random import NEVER, below
+from ..engine.stage import PUNISHERS, REINFORCERS, Log, Stage, close_tick, count_response, deliver
+from .base import AT_RANDOM, FREE
+from .program import STAY, UNCOUNTED
+from .requirements import is_met, progressive_ratio, restart
+from .simple import INTERVAL, PROGRESSIVE
+from .state import Machine
+from .turns import set_gates, turn
+
+
+@kernel
+def answer(machine: Machine, stage: Stage, seats: Array, order: Array, tick: int, log: Log) -> None:
+    """Give each subject its consequence and its next stimulus.
+
+    Subjects that share a copy of the schedule come with room for an `order`, and are served in a random one.
+    """
+    if order.size:
+        shuffle(machine.copies[0], seats, order)
+        seats = order
+    for seat in seats:
+        consequate(machine, stage, seat, tick)
+    for seat in seats:
+        subject = stage.subjects[seat]
+        copy = machine.copies[subject.copy]
+        if tick >= copy.turns_at:
+            turn(machine, subject.copy, tick)
+        subject.next_stimulus = (
+            copy.cod_stimulus if tick + 1 < subject.changed_over + copy.cod else copy.stimulus
+        )
+        close_tick(subject, seat, tick, log)
+
+
+@kernel
+def shuffle(holder: Record, seats: Array, order: Array) -> None:
+    for k in range(seats.size):
+        place = below(holder, k + 1)
+        order[k] = order[place]
+        order[place] = seats[k]
+
+
+@kernel
+def consequate(machine: Machine, stage: Stage, seat: int, tick: int) -> None:
+    subject = stage.subjects[seat]
+    copy = machine.copies[subject.copy]
+    subject.cell = copy.cell
+    if copy.guide != FREE and subject.behavior != OTHER:
+        subject.behavior = guided(copy, stage.options[subject.stimulus])
+    count_response(stage, seat, tick)
+    if tick >= machine.gates[subject.copy, subject.behavior + 1]:
+        apply_rules(machine, stage, seat, tick)
+    if subject.waiting:
+        deliver_delayed(machine.post[seat], stage, seat, tick)
+
+
+@kernel
+def guided(copy: Record, offered: Array) -> int:
+    """The alternative that a forced choice leads to."""
+    alternative = copy.guide
+    while alternative == AT_RANDOM or not offered[alternative + 1]:
+        alternative = below(copy, offered.size - 1)
+    return alternative
+
+
+@rare
+def apply_rules(machine: Machine, stage: Stage, seat: int, tick: int) -> None:
+    """Show the subject's behavior to every rule of the current link."""
+    subject = stage.subjects[seat]
+    c = subject.copy
+    copy = machine.copies[c]
+    link = machine.links[copy.link]
+    past_cod = tick >= subject.changed_over + copy.cod
+    started = -1
+    for r in range(link.first, link.last):
+        rule, timer = machine.rules[r], machine.timers[c, r]
+        if not timer.running or r == started:
+            continue
+        # Once this tick has ended the link, only its punishers still apply.
+        if not rule.punishes and (copy.next_link != STAY or min(copy.component_left, copy.phase_left) <= 0):
+            continue
+        dependent = link.dependent and not rule.punishes
+        may_collect = rule.punishes or (past_cod and not (dependent and is_stopped(machine, c, link, timer)))
+        if not is_met(rule, timer, copy, tick, subject.behavior == rule.alternative, may_collect):
+            continue
+        if dependent:
+            postpone_intervals(machine, c, link, tick - timer.due)
+        if rule.varies == PROGRESSIVE and not rule.punishes:
+            subject.breakpoint = progressive_ratio(timer)
+        pay(machine, stage, seat, rule, tick)
+        timer.running, started = False, rule.successor
+        restart(machine.rules[started], machine.timers[c, started], copy, tick)
+    set_gates(machine, c, link)
+
+
+@kernel
+def is_stopped(machine: Machine, c: int, link: Record, timer: Record) -> bool:
+    """Under dependent scheduling, whether another alternative's reinforcer was set up first."""
+    earliest = NEVER
+    for r in range(link.first, link.last):
+        if machine.rules[r].waits_for == INTERVAL and not machine.rules[r].punishes:
+            earliest = min(earliest, machine.timers[c, r].due)
+    return earliest < timer.due
+
+
+@kernel
+def postpone_intervals(machine: Machine, c: int, link: Record, ticks: int) -> None:
+    """Give the timers back the ticks for which they stood still."""
+    for r in range(link.first, link.last):
+        if not machine.rules[r].punishes:
+            machine.timers[c, r].due += ticks
+
+
+@kernel
+def pay(machine: Machine, stage: Stage, seat: int, rule: Record, tick: int) -> None:
+    """Give what a rule has earned, now or by post, and let it end the link, component or phase."""
+    subject = stage.subjects[seat]
+    copy = machine.copies[subject.copy]
+    if rule.gives == UNCOUNTED:
+        subject.magnitude += rule.magnitude
+    elif rule.delay:
+        slot = (tick + rule.delay) % machine.post.shape[1]
+        parcel = machine.post[seat, slot, rule.alternative, int(rule.punishes)]
+        parcel.magnitude += rule.magnitude
+        parcel.count += 1
+        subject.waiting += 1
+    else:
+        deliver(stage, seat, rule.alternative, rule.gives, rule.magnitude, 1)
+    copy.component_left -= rule.gives == REINFORCERS
+    copy.phase_left -= rule.gives == REINFORCERS
+    subject.terminal |= rule.terminal
+    if rule.then != STAY:
+        copy.next_link = rule.then
+    if rule.then != STAY or min(copy.component_left, copy.phase_left) <= 0:
+        copy.turns_at = tick
+
+
+@rare
+def deliver_delayed(post: Array, stage: Stage, seat: int, tick: int) -> None:
+    """Deliver what arrives on this tick, whatever the subject is doing."""
+    arrivals = post[tick % len(post)]
+    for alternative in range(len(arrivals)):
+        for punishes in range(2):
+            parcel = arrivals[alternative, punishes]
+            if parcel.count:
+                measure = PUNISHERS if punishes else REINFORCERS
+                deliver(stage, seat, alternative, measure, parcel.magnitude, parcel.count)
+                stage.subjects[seat].waiting -= parcel.count
+                parcel.magnitude, parcel.count = 0.0, 0

@@ -1,0 +1,221 @@
+"""Schedules with one requirement on one alternative."""
+
+from dataclasses import KW_ONLY, dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from ..engine.parameters import Integer, Number
+from .base import DURATION, MAGNITUDE, MOST_TICKS, Link, Outlet, Schedule, spell
+
+# What a requirement waits for, and how its size varies from one reinforcer to the next.
+NOTHING, RESPONSES, INTERVAL, TIME, SPACED_RESPONSE, PAUSE = range(6)
+FIXED, RANDOM, VARIABLE, PROGRESSIVE = range(4)
+
+LIST_LENGTH = 20
+LONGEST_DELAY = 10_000
+
+_MEAN = Number(1, 1, MOST_TICKS, "Mean of a requirement")
+_WHOLE = Integer(1, 1, MOST_TICKS, "Size of a requirement")
+_DELAY = Integer(0, 0, LONGEST_DELAY, "Ticks from earning a consequence to getting it")
+_STEP = Number(None, 0, MOST_TICKS, "Added to a progressive ratio after each reinforcer")
+_FACTOR = Number(None, 1, 1000, "Multiplies a progressive ratio after each reinforcer")
+
+# Each optional field's word in the notation, and its default.
+MODIFIERS = {
+    "step": ("step", None),
+    "factor": ("factor", None),
+    "break_after": ("break", None),
+    "hold": ("LH", None),
+    "magnitude": ("mag", 1),
+    "delay": ("delay", 0),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Simple(Schedule):
+    """One requirement.
+
+    Parameters
+    ----------
+    value
+        Its size or mean, in responses or ticks.
+    magnitude
+        Size of the reinforcer.
+    delay
+        Unsignalled ticks from earning the reinforcer to getting it. The schedule starts again at once.
+    hold
+        Limited hold, for interval schedules and DRL: the ticks for which a reinforcer stays available.
+    """
+
+    value: float
+    _: KW_ONLY
+    magnitude: float = 1
+    delay: int = 0
+    hold: int | None = None
+
+    waits_for: ClassVar[int]
+    varies: ClassVar[int] = FIXED
+    has_value: ClassVar[bool] = True
+
+    def __init_subclass__(cls) -> None:
+        cls.symbol = cls.__name__
+
+    def __post_init__(self) -> None:
+        size = _MEAN if self.varies in (RANDOM, VARIABLE) else _WHOLE
+        self._set(
+            value=size.check(self.value, f"the value of {self.symbol}"),
+            magnitude=MAGNITUDE.check(self.magnitude, "magnitude"),
+            delay=_DELAY.check(self.delay, "delay"),
+            hold=DURATION.check(self.hold, "a limited hold"),
+        )
+        if self.hold and self.waits_for not in (INTERVAL, SPACED_RESPONSE):
+            raise ValueError(f"a limited hold needs FI, VI, RI or DRL, not {self.symbol}.")
+
+    def __str__(self) -> str:
+        words = [self.symbol, spell(self.value)] if self.has_value else [self.symbol]
+        for name, (word, default) in MODIFIERS.items():
+            if (value := getattr(self, name, default)) != default:
+                words += [word, spell(value)]
+        return " ".join(words)
+
+    def _as_part(self) -> str:
+        return str(self)
+
+    def links(self) -> list[Link]:
+        return [Link((Outlet(0, self),))]
+
+
+def fleshler_hoffman(mean: float) -> list[int]:
+    """The twenty values of a variable schedule (Fleshler & Hoffman, 1962), in whole ticks or responses.
+
+    They are rounded so that none is below 1 and their mean stays as asked, to within 1/40.
+    """
+    left = np.arange(LIST_LENGTH + 1.0)[::-1]
+    exact = mean * (1 + np.log(LIST_LENGTH) + np.diff(left * np.log(np.maximum(left, 1))))
+    values = np.maximum(np.round(exact), 1)
+    while excess := values.sum() - round(mean * LIST_LENGTH):
+        if excess > 0:
+            values[np.argmax(np.where(values > 1, values - exact, -np.inf))] -= 1
+        else:
+            values[np.argmin(values - exact)] += 1
+    return values.astype(np.int64).tolist()
+
+
+@dataclass(frozen=True, repr=False)
+class EXT(Simple):
+    """Extinction: nothing is reinforced."""
+
+    value: float = field(default=1, init=False)
+    waits_for = NOTHING
+    has_value = False
+
+
+@dataclass(frozen=True, repr=False)
+class CRF(Simple):
+    """Continuous reinforcement: every response is reinforced."""
+
+    value: float = field(default=1, init=False)
+    waits_for = RESPONSES
+    has_value = False
+
+
+class FR(Simple):
+    """Fixed ratio: every n-th response is reinforced."""
+
+    waits_for = RESPONSES
+
+
+class VR(Simple):
+    """Variable ratio: the ratios are a shuffled Fleshler-Hoffman list with mean n."""
+
+    waits_for, varies = RESPONSES, VARIABLE
+
+
+class RR(Simple):
+    """Random ratio: each response is reinforced with probability 1/n."""
+
+    waits_for, varies = RESPONSES, RANDOM
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class PR(Simple):
+    """Progressive ratio: the ratio starts at n and grows after each reinforcer.
+
+    Parameters
+    ----------
+    step
+        Added each time. By default it is n, which gives n, 2n, 3n ...
+    factor
+        Multiplies the ratio each time instead.
+    break_after
+        The schedule ends once this many ticks pass without a reinforcer. The last ratio completed is the
+        organism's `breakpoint`.
+    """
+
+    step: float | None = None
+    factor: float | None = None
+    break_after: int | None = None
+
+    waits_for, varies = RESPONSES, PROGRESSIVE
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.step is not None and self.factor is not None:
+            raise ValueError("PR grows by a step or by a factor. Give one of them.")
+        self._set(
+            step=_STEP.check(self.step, "step"),
+            factor=_FACTOR.check(self.factor, "factor"),
+            break_after=DURATION.check(self.break_after, "break"),
+        )
+
+
+class FI(Simple):
+    """Fixed interval: the first response at least t ticks after the last reinforcer is reinforced."""
+
+    waits_for = INTERVAL
+
+
+class VI(Simple):
+    """Variable interval: the intervals are a shuffled Fleshler-Hoffman list with mean t."""
+
+    waits_for, varies = INTERVAL, VARIABLE
+
+
+class RI(Simple):
+    """Random interval: each tick a reinforcer is set up with probability 1/t, and held until collected."""
+
+    waits_for, varies = INTERVAL, RANDOM
+
+
+class FT(Simple):
+    """Fixed time: a reinforcer every t ticks, whatever the organism does."""
+
+    waits_for = TIME
+
+
+class VT(Simple):
+    """Variable time: as FT, with a shuffled Fleshler-Hoffman list of mean t."""
+
+    waits_for, varies = TIME, VARIABLE
+
+
+class RT(Simple):
+    """Random time: a reinforcer with probability 1/t on each tick, whatever the organism does."""
+
+    waits_for, varies = TIME, RANDOM
+
+
+class DRL(Simple):
+    """Differential reinforcement of low rates: a response at least t ticks after the last one is reinforced."""
+
+    waits_for = SPACED_RESPONSE
+
+
+class DRO(Simple):
+    """Differential reinforcement of other behavior: a reinforcer after each t ticks without the response."""
+
+    waits_for = PAUSE
+
+
+SIMPLE = (CRF, FR, VR, RR, PR, FI, VI, RI, FT, VT, RT, DRL, DRO, EXT)

@@ -1,0 +1,46 @@
+"""The arrays of a running schedule. A `copy` is one chamber's worth, used by one subject or shared by all."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..engine.arrays import record
+from ..engine.compiling import Array
+
+COPY = record(
+    stream=np.uint64,
+    link=np.int64,
+    # The current link's own, copied here because every tick needs them:
+    cell=np.int64,
+    stimulus=np.int64,
+    cod=np.int64,
+    cod_stimulus=np.int64,
+    guide=np.int64,
+    turns_at=np.int64,  # the tick after which the link, component or phase changes
+    next_link=np.int64,
+    component_ends=np.int64,
+    component_left=np.int64,  # reinforcers
+    phase_ends=np.int64,
+    phase_left=np.int64,
+)
+TIMER = record(
+    due=np.int64,  # a tick while the rule's link is on, and ticks to go while it is off
+    left=np.int64,  # responses to go
+    ratio=np.float64,  # the current progressive ratio
+    drawn=np.int32,  # one bit for each value of a variable schedule's list that this round has used
+    running=np.bool_,
+)
+PLACE = record(link=np.int64, visited=np.bool_)
+PARCEL = record(magnitude=np.float64, count=np.int64)
+
+
+class Machine(NamedTuple):
+    rules: Array
+    links: Array
+    components: Array
+    phases: Array
+    copies: Array  # [copy]
+    timers: Array  # [copy, rule]
+    gates: Array  # [copy, behavior + 1]: before this tick, the behavior can have no effect on any rule
+    places: Array  # [copy, component]: where it was left, and whether this round has had it
+    post: Array  # [seat, tick of arrival modulo its length, alternative, 0 reinforcers or 1 punishers]
