@@ -65,14 +65,13 @@ def points(ax: Axes, x: np.ndarray, y: np.ndarray, color: str, marker: str = "o"
 
 def square(groups: int) -> tuple[float, float]:
     """The size of a figure with square axes, and room beside them if the legend is long."""
-    return (7.0, SQUARE[1]) if LEGEND_INSIDE < groups <= len(GROUPS) else SQUARE
+    return (6.2, SQUARE[1]) if LEGEND_INSIDE < groups <= len(GROUPS) else SQUARE
 
 
-def legend(ax: Axes, groups: Groups | None = None, loc: str = "best") -> Axes:
+def legend(ax: Axes, groups: Groups | None = None, **place: Any) -> Axes:
     """Add a legend if anything has a label, titled by the columns that make the groups."""
     entries = len(ax.get_legend_handles_labels()[0])
     if entries:
-        place: dict[str, Any] = {"loc": loc}
         if entries > LEGEND_INSIDE:
             place = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
         title = literal(", ".join(map(str, groups.keys.columns))) if groups else None

@@ -38,7 +38,7 @@ def plot_matching(
     _draw(ax, Groups.of(table, by), x, y, fits, curves, {"a": "a = {:.2f}", "b": "b = {:.2f}"}, "upper left")
     reach = 1.1 * np.abs([x[usable], y[usable]]).max(initial=0.1)
     ax.axline((0, 0), slope=1, **GUIDE)
-    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
+    ax.set(xlim=(-reach, reach), ylim=(-reach, reach))
     ax.locator_params(nbins=6)
     return ax
 
@@ -133,4 +133,6 @@ def _draw(
             ax.plot(grid, curve(grid), color=color, linewidth=1.2 if name or len(groups) == 1 else 0.4)
     if len(groups) > len(GROUPS):
         points(ax, x, y, CROWD)
-    legend(ax, groups, loc)
+    # A lone legend marker would pass for one more observation.
+    alone = len(ax.get_legend_handles_labels()[0]) == 1
+    legend(ax, groups, loc=loc, **({"markerscale": 0, "handlelength": 0} if alone else {}))
