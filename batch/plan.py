@@ -66,11 +66,13 @@ class Plan:
                         f"With {name} among the parameters, all {repetitions} repetitions would be the same. "
                         "Remove it and give the sweep a seed."
                     )
+        scenario = _scenario_type(model, self.design.names)
         self.procedure = Procedure(
             model,
             measure,
             None if max_steps is None else whole_number("max_steps", max_steps, 1),
-            _seed_name(model),
+            "rng" if scenario else _seed_name(model),
+            scenario,
             frozenset(name for name, value in self.design.settings() if isinstance(label(value), str)),
         )
 
@@ -97,14 +99,27 @@ class Plan:
             if cancelled():
                 return
             try:
-                model = self.procedure.build(Run(0, condition, 0, seed))
+                with self.procedure.built(Run(0, condition, 0, seed)) as model:
+                    collects = hasattr(model, "datacollector")
             except Exception as error:
                 kind = TypeError if isinstance(error, TypeError) else ValueError
                 raise kind(f"Nothing was run. In the condition {describe(condition)}: {error}") from error
-            if self.procedure.measure is None and not hasattr(model, "datacollector"):
+            if self.procedure.measure is None and not collects:
                 raise TypeError(
                     f"{type(model).__name__} has no datacollector. Give it one, or give the sweep a measure."
                 )
+
+
+def _scenario_type(model: Callable[..., Any], names: list[str]) -> type | None:
+    """The scenario class of a model whose only argument is an optional scenario, as Mesa 3.5 has it."""
+    defaults = {name: parameter.default for name, parameter in inspect.signature(model).parameters.items()}
+    if defaults != {"scenario": None} or "scenario" in names:
+        return None
+    scenario = model().scenario
+    known = list(dict(scenario))
+    if unknown := [name for name in names if name not in known]:  # a scenario would accept any name
+        raise TypeError(f"{label(model)} has no parameter {unknown[0]!r}. It has {', '.join(known)}.")
+    return type(scenario)
 
 
 def _seed_name(model: Callable[..., Any]) -> str | None:

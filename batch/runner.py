@@ -18,7 +18,7 @@ from .designs import Parameters, whole_number
 from .dispatch import dispatch
 from .manifest import code_of, stored_seed
 from .plan import Plan
-from .runs import Batch, Failure, join
+from .runs import Batch, Failure, join, parameters_first
 from .workers import Background, Processes, Workers
 
 FAILURES_KEPT = 1000
@@ -138,7 +138,7 @@ def sweep(
             writer.finish(failures)
             table = storage.load(writer.folder) if load else pd.DataFrame()
         else:
-            table = _gather(kept)
+            table = parameters_first(_gather(kept), plan.design.names)
     table.attrs = {"seed": plan.seed, "complete": finished == plan.size}
     if failures:
         raise _failed(failures, attempted - finished, plan.size, table)

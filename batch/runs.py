@@ -2,16 +2,19 @@
 
 import time
 import traceback
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
+import mesa
 import numpy as np
 import pandas as pd
 
 from .. import engine
+from ..models import OperantModel
 from .designs import Condition
-from .labels import built_in, describe, label
+from .labels import describe, label
 
 FOREIGN_STEPS = 1000  # as in mesa.batch_run
 SEED_NAMES = ("rng", "seed")
@@ -63,14 +66,22 @@ class Procedure:
     measure: Callable[[Any], Any] | None
     max_steps: int | None
     seed_name: str | None
+    scenario: type | None  # for a model that takes its parameters and seed as one of Mesa's scenarios
     text_columns: frozenset[str]
     rules: int = field(default_factory=lambda: engine.RULES_VERSION)
 
-    def build(self, run: Run) -> Any:
+    @contextmanager
+    def built(self, run: Run) -> Iterator[Any]:
         """The run's model, before its first step."""
-        if self.seed_name is None or any(name in run.condition for name in SEED_NAMES):
-            return self.model(**run.condition)
-        return self.model(**run.condition, **{self.seed_name: run.seed})
+        keywords = run.condition
+        if self.seed_name and not any(name in keywords for name in SEED_NAMES):
+            keywords = keywords | {self.seed_name: run.seed}
+        model = self.model(scenario=self.scenario(**keywords)) if self.scenario else self.model(**keywords)
+        try:
+            yield model
+        finally:
+            if isinstance(model, mesa.Model):  # Mesa 3.3 would keep every model that ever had an agent
+                getattr(mesa.Agent, "_ids", {}).pop(model, None)
 
     def perform(self, runs: list[Run], seconds: float) -> Batch:
         """Do the runs in order, and leave the rest undone once the time is used up."""
@@ -83,7 +94,8 @@ class Procedure:
         finished, results, failures = [], [], []
         for run in runs:
             try:
-                results.append(self._observe(self.build(run)))
+                with self.built(run) as model:
+                    results.append(self._observe(model))
                 finished.append(run)
             except (Exception, SystemExit) as error:
                 message, trace = f"{type(error).__name__}: {error}", traceback.format_exc()
@@ -96,13 +108,10 @@ class Procedure:
         return Batch(numbers, lengths, self._tabulate(finished, results, lengths), failures, elapsed)
 
     def _observe(self, model: Any) -> Rows:
-        ours = hasattr(model, "finish") and any(
-            built_in(base) and "finish" in vars(base) for base in type(model).__mro__
-        )
+        ours = isinstance(model, OperantModel)
         if ours and self.max_steps is None:
-            # One long step gives the same totals, unless a subclass does something of its own at each step.
-            if self.measure is None and built_in(type(model).step):
-                model.finish()
+            if self.measure is None:
+                model.finish()  # the same totals, without collecting after every block
             else:
                 model.run_model()
         else:
@@ -150,6 +159,13 @@ def join(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     for name in table.columns[table.dtypes == np.dtype(object)]:
         table[name] = pd.Series(table[name].tolist())
     return table
+
+
+def parameters_first(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    """The table with the design's columns in front, also those that only later conditions have."""
+    moved = (f"{name}_parameter" if f"{name}_parameter" in table else name for name in names)
+    front = [name for name in dict.fromkeys([*moved, "repetition", "seed"]) if name in table]
+    return table[front + [name for name in table if name not in front]]
 
 
 def _last_rows(model: Any, with_step: bool) -> Rows:

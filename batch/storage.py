@@ -16,7 +16,7 @@ from .labels import condition_key
 from .manifest import MANIFEST, check_same_study, manifest_of, read_manifest
 from .parts import read_ledger, replacing, to_arrow, widen, write_part
 from .plan import Plan
-from .runs import Batch, Failure, join
+from .runs import Batch, Failure, join, parameters_first
 
 COLUMNS = "columns.parquet"  # no rows; Parquet readers take a folder's columns from its first file
 ORDER = "_order.npy"
@@ -44,7 +44,8 @@ def load(folder: str | os.PathLike[str]) -> pd.DataFrame:
         if len(order):
             schema = pq.read_schema(folder / COLUMNS)
             table = pq.read_table(list(map(str, parts)), schema=schema, partitioning=None)
-            table = table.take(order).to_pandas()
+            names = (name for factor in manifest["design"] for level in factor for name in level)
+            table = parameters_first(table.take(order).to_pandas(), names)
     table.attrs = {"seed": manifest["seed"], "complete": runs == manifest["runs"]}
     return table
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from ..models import MODELS
 from .designs import Design, sample
 from .labels import label
 
@@ -46,8 +47,6 @@ def study_text(
 
 
 def _from_toml(content: str) -> dict[str, Any]:
-    from ..models import MODELS  # not at the top: a sweep of the user's own model has no use for them
-
     study = tomllib.loads(content)
     _check_keys("the file", study, KEYS)
     if study.get("format", FORMAT) != FORMAT:

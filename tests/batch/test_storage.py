@@ -57,6 +57,12 @@ def test_pandas_sees_columns_and_types_that_only_later_runs_have(out):
     assert_frame_equal(run({"drift": [0, 1]}, 1, measure=measure), table)
 
 
+def test_the_order_of_columns_does_not_depend_on_how_runs_were_divided(out):
+    conditions = [{"drift": 1}, {"drift": 1, "note": "late"}]
+    run(conditions[:1], out=out)
+    assert_frame_equal(run(conditions, out=out), run(conditions))
+
+
 def test_runs_without_rows_count_as_done(out, tmp_path):
     parameters = {"drift": 0, "log": str(tmp_path / "log")}
     for drifts in (0, 0, [0, 1]):

@@ -1,5 +1,7 @@
+import gc
 import os
 import threading
+import weakref
 
 import mesa
 import numpy as np
@@ -59,6 +61,23 @@ def test_a_model_that_takes_only_seed_and_reports_only_itself_is_seeded():
 
     table = sweep(Coin, {}, 3, 1, progress=False)
     assert table.toss.tolist() == [np.random.default_rng(seed).random() for seed in seeds(1, 3)]
+
+
+def test_mesas_own_example_takes_parameters_and_seeds():
+    from mesa.examples import BoltzmannWealth  # on Mesa 3.5 it takes them as a scenario
+
+    first, second = (sweep(BoltzmannWealth, {"n": [5, 9]}, 2, 1, max_steps=9, progress=False) for _ in "12")
+    assert first.groupby("n").size().tolist() == [10, 18]
+    assert_frame_equal(first, second)
+    with pytest.raises(TypeError, match="agents"):
+        sweep(BoltzmannWealth, {"agents": 5})
+
+
+def test_finished_models_are_freed():
+    models = weakref.WeakSet()
+    run({}, 5, measure=lambda model: models.add(model) or {})
+    gc.collect()
+    assert not models
 
 
 def test_a_measure_replaces_the_last_rows_and_keeps_a_named_index():
