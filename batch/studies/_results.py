@@ -1,0 +1,72 @@
+"""One obtained value beside what was expected, and the one rule that judges it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+MARGIN = 3  # standard errors: a report holds dozens of comparisons, and 2 would fail one in twenty by chance
+AGREES, MISS, UNDECIDED = "agrees", "miss", "undecided"
+
+
+@dataclass(frozen=True)
+class Result:
+    """A line of a report.
+
+    Attributes
+    ----------
+    measure
+        What was measured.
+    published
+        The published or predicted value, or the side of a value, as text. Empty if there is none.
+    obtained, error
+        The estimate and its standard error, which is NaN if there were too few repetitions to tell.
+    verdict
+        "agrees", "miss", "undecided", or empty if nothing was expected.
+    reason
+        The verdict's grounds in a few words.
+    """
+
+    measure: str
+    published: str
+    obtained: float
+    error: float
+    verdict: str = ""
+    reason: str = ""
+
+    def estimate(self) -> str:
+        """The obtained value and its error, rounded to what the error supports."""
+        if not self.error > 1e-9:
+            return f"{self.obtained:.4g}"
+        places = min(max(1 - math.floor(math.log10(self.error)), 0), 5)
+        return f"{self.obtained:.{places}f} ± {self.error:.{places}f}"
+
+
+def mean_and_error(values: ArrayLike, error: float | None) -> tuple[float, float]:
+    """The mean of the repetitions that have a value, and its standard error. A plain number is exact."""
+    array = np.asarray(values, dtype=float)
+    finite = array[np.isfinite(array)]
+    if error is None:
+        error = finite.std(ddof=1) / finite.size**0.5 if finite.size > 1 else math.nan if array.ndim else 0
+    return float(finite.mean()) if finite.size else math.nan, float(error)
+
+
+def judge_value(gap: float, error: float, within: float) -> tuple[str, str]:
+    """Whether a difference from the published value is more than tolerance and sampling error explain."""
+    if abs(gap) <= within:
+        return AGREES, ""
+    if math.isnan(gap + error):
+        return UNDECIDED, "too few repetitions"
+    if abs(gap) <= within + MARGIN * error:
+        return AGREES, ""
+    return MISS, f"{abs(gap):.2g} too {'high' if gap > 0 else 'low'}"
+
+
+def judge_side(lead: float, error: float) -> tuple[str, str]:
+    """Whether a value is clearly on the expected side of a bound. `lead` is positive on that side."""
+    if math.isnan(lead + error):
+        return UNDECIDED, "too few repetitions"
+    if lead > MARGIN * error:
+        return AGREES, ""
+    return MISS, "on the other side" if lead < -MARGIN * error else "no clear difference"
