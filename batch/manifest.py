@@ -18,8 +18,7 @@ PACKAGES = ("operantlab", "mesa", "numba", "numpy", "pandas", "pyarrow", "scipy"
 
 def code_of(plan: Plan) -> list[Any]:
     """The classes and functions that a plan names: model, measure and any among the parameters."""
-    values = [plan.procedure.model, plan.procedure.measure, *(value for _, value in plan.design.settings())]
-    named = (getattr(value, "func", value) for value in values if callable(value))
+    named = (getattr(value, "func", value) for value in plan.ingredients() if callable(value))
     return [code for code in named if inspect.isclass(code) or inspect.isfunction(code)]
 
 

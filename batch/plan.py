@@ -76,6 +76,10 @@ class Plan:
             frozenset(name for name, value in self.design.settings() if isinstance(label(value), str)),
         )
 
+    def ingredients(self) -> list[Any]:
+        """The model, the measure and every level."""
+        return [self.procedure.model, self.procedure.measure, *(value for _, value in self.design.settings())]
+
     def runs(self, numbers: np.ndarray) -> list[Run]:
         """The runs that have these numbers."""
         places, repetitions = (part.tolist() for part in np.divmod(numbers, self.repetitions))

@@ -16,10 +16,11 @@ from . import storage
 from .cluster import Cluster
 from .designs import Parameters, whole_number
 from .dispatch import dispatch
+from .labels import Cell, built_in
 from .manifest import code_of, stored_seed
 from .plan import Plan
 from .runs import Batch, Failure, join, parameters_first
-from .workers import Background, Processes, Workers
+from .workers import Processes, Threads, Workers
 
 FAILURES_KEPT = 1000
 FAILURES_SHOWN = 10
@@ -74,7 +75,7 @@ def sweep(
         Each repetition's seed follows from this and its number alone. By default one is drawn, or
         taken from the folder that is being resumed.
     workers
-        Processes to use, this one included. All cores by default; 1 starts no process or thread.
+        Cores to use, all by default; 1 starts no process or thread.
     measure
         A function from the finished model to a DataFrame or dictionary. By default a run gives the rows
         that its data collector recorded last.
@@ -153,9 +154,12 @@ def cores_for(workers: int | None) -> int:
 def _places(plan: Plan, cores: int, scheduler: Any) -> list[Workers]:
     if scheduler is not None:
         return [Cluster(scheduler, code_of(plan))]
-    return (
-        [Workers()] if cores == 1 or plan.size == 1 else [Background(), Processes(cores - 1, code_of(plan))]
-    )
+    if cores == 1 or plan.size == 1:
+        return [Workers()]
+    # A user's code may keep global state, so it never runs in two threads at once.
+    ours = all(isinstance(item, Cell | np.number) or built_in(item) for item in plan.ingredients())
+    threads = Threads(cores if ours else 1)
+    return [threads, Processes(cores - 1, code_of(plan), threads)]
 
 
 @contextmanager

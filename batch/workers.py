@@ -17,6 +17,8 @@ from .runs import Batch
 
 START_SECONDS = 2.0  # about what a new process spends on imports
 IDLE_SECONDS = 300
+BUSY_SHARE = 0.85  # of the cores, for threads to be as good as processes
+TRIAL_SECONDS = 0.3
 
 Task = Callable[[], Batch]
 
@@ -41,8 +43,28 @@ class Workers:
         """End the sweep's use of these workers, and stop the tasks that it no longer wants."""
 
 
-class Background(Workers):
-    """This process as one worker among others, in a thread so that the others are kept supplied."""
+class Threads(Workers):
+    """This process as a worker, leaving the calling thread free to keep the others supplied.
+
+    Compiled loops release the GIL, so on long runs several threads fill the cores with nothing to start.
+    Where they fail to, twice running, one thread remains and processes take over.
+    """
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self.filling = False  # whether they kept the cores busy when last looked at
+        self._misses = 0
+        self._clocks = time.perf_counter(), time.process_time()
+
+    def capacity(self, task: Callable[[], Task], seconds_left: float, brief: bool) -> int:
+        wall, cpu = time.perf_counter(), time.process_time()
+        if self.count > 1 and (elapsed := wall - self._clocks[0]) > TRIAL_SECONDS:
+            self.filling = cpu - self._clocks[1] > BUSY_SHARE * self.count * elapsed
+            self._misses = 0 if self.filling else self._misses + 1
+            self._clocks = wall, cpu
+            if self._misses == 2:
+                self.count = 1
+        return self.count
 
     def submit(self, task: Task) -> Future[Batch]:
         future: Future[Batch] = Future()
@@ -78,10 +100,12 @@ class Processes(Workers):
     _pools: ClassVar[dict[int, Pool]] = {}
     _seconds_without: ClassVar[float] = 0.0  # so that many small sweeps add up to a reason to start
 
-    def __init__(self, count: int, code: Iterable[Any]) -> None:
+    def __init__(self, count: int, code: Iterable[Any], threads: Threads) -> None:
         if count in self._pools and self._pools[count].outdated(code):
             self._pools.pop(count).executor.shutdown(wait=False)
-        self.count = count
+        if count in self._pools or self._seconds_without > START_SECONDS:
+            threads.count = 1
+        self.count, self._threads = count, threads
         self._since = time.perf_counter()
         self._pool: Any = None
         self._greeting: Future[None] | None = None
@@ -90,7 +114,7 @@ class Processes(Workers):
     def capacity(self, task: Callable[[], Task], seconds_left: float, brief: bool) -> int:
         if self._greeting is None:
             work = self._seconds_without + time.perf_counter() - self._since + seconds_left
-            if self.count not in self._pools and work < START_SECONDS:
+            if self._threads.count > 1 or (self.count not in self._pools and work < START_SECONDS):
                 return 0
             self._greeting = self._send(_receive, task())
         if not (self._usable and self._greeting.done()):
@@ -111,9 +135,9 @@ class Processes(Workers):
         return self._send(task)
 
     def close(self, abandoned: list[Future[Batch]]) -> None:
-        if self._pool is None:
+        if self._pool is None and not self._threads.filling:
             Processes._seconds_without += time.perf_counter() - self._since
-        elif abandoned:
+        if abandoned:
             self._pools.pop(self.count, None)
             self._pool.shutdown(kill_workers=True)
 

@@ -12,7 +12,7 @@ INTERRUPTED = 130  # the shells' exit status for Ctrl-C
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Folder for the results.")
-@click.option("--workers", type=int, help="Processes to use.  [default: all cores]")
+@click.option("--workers", type=int, help="Cores to use.  [default: all]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 @click.option("--export", type=click.Path(dir_okay=False, path_type=Path), help="Also write a .csv or .xlsx.")
 @click.option("--dry-run", is_flag=True, help="Check the study, and estimate its time and disk.")

@@ -19,10 +19,10 @@ def dry_spell(repetitions):
 
 
 def lock_in(repetitions):
-    """A Q-learner at a low temperature spends the second half of a session on the leaner lever."""
+    """A Q-learner at a low temperature spends the second half of a session almost wholly on one lever."""
     session = {"schedule": "conc RI 30 RI 60", "agent": "q", "tau": 0.05, "ticks": 3600, "warmup": 1800}
     runs = sweep(Chamber, session, repetitions, seed=1)
-    return probability(runs.B2 / (runs.B1 + runs.B2) > 0.95)
+    return probability(~(runs.B1 / (runs.B1 + runs.B2)).between(0.05, 0.95))
 
 
 if __name__ == "__main__":

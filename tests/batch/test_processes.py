@@ -15,6 +15,7 @@ from pandas.testing import assert_frame_equal
 from toy_models import Walk, steppers, wait_until
 
 from operantlab.batch import load, sweep, workers
+from operantlab.models import Chamber
 
 
 def alone(parameters, repetitions):
@@ -41,6 +42,21 @@ def test_a_small_job_starts_no_process(monkeypatch):
     monkeypatch.setattr(workers, "START_SECONDS", 60)
     assert_frame_equal(sweep(Walk, {}, 5, 1, workers=4, progress=False), alone({}, 5))
     assert not workers.Processes._pools
+
+
+def test_built_in_models_share_threads_and_get_the_same_rows(monkeypatch):
+    monkeypatch.setattr(workers.Processes, "_pools", {})
+    monkeypatch.setattr(workers, "START_SECONDS", 1e9)
+    parameters = {"schedule": ["conc VI 20 VI 60", "RI 30"], "agent": "etbd+q", "ticks": 3000}
+    one, four = (sweep(Chamber, parameters, 50, 1, workers=count, progress=False) for count in (1, 4))
+    assert_frame_equal(one, four)
+
+
+def test_threads_that_leave_cores_idle_give_way(monkeypatch):
+    monkeypatch.setattr(workers, "TRIAL_SECONDS", -1)
+    monkeypatch.setattr(workers.time, "process_time", lambda: 0)
+    threads = workers.Threads(4)
+    assert [threads.capacity(None, 0, True) for _ in range(3)] == [4, 1, 1]
 
 
 def test_workers_change_no_result_are_reused_and_are_replaced_when_killed(tmp_path):
