@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import mesa
 import numpy as np
+from mesa.discrete_space import CellAgent
 
 from ..engine.compiling import Array
 from ..engine.contract import Consequence
@@ -21,7 +22,7 @@ _COUNT = re.compile(r"([BRP])(?:([1-9]\d*)|_other)")
 _MEASURES = {"B": RESPONSES, "R": REINFORCERS, "P": PUNISHERS}
 
 
-class Organism(mesa.Agent):
+class Organism(CellAgent):
     """A Mesa agent that emits behavior and learns from its consequences.
 
     Subclass it and write `emit` and `learn`. Declare parameters as class attributes, such as
@@ -79,6 +80,16 @@ class Organism(mesa.Agent):
         """Leave the model. The records so far are kept."""
         self.roster.leave(self.seat)
         super().remove()
+
+    @property
+    def cell(self) -> Any:
+        """The agent's cell in a Mesa space, or None. Assign to move it."""
+        return CellAgent.cell.fget(self)
+
+    @cell.setter
+    def cell(self, cell: Any) -> None:
+        CellAgent.cell.fset(self, cell)
+        self.roster.moves += 1
 
     @cached_property
     def rng(self) -> np.random.Generator:

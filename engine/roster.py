@@ -84,6 +84,8 @@ class Roster:
         Parameter values for organisms that are created without their own.
     tick
         Ticks completed so far.
+    moves
+        Changes of cell so far, by which a model sees that its neighborhoods are out of date.
     """
 
     def __init__(self, seeds: Seeds, options: Array) -> None:
@@ -94,7 +96,7 @@ class Roster:
         self.cohorts: dict[type, Cohort] = {}
         self.defaults: dict[str, Any] = {}
         self.ordinals: Counter[str] = Counter()
-        self.tick = 0
+        self.tick = self.moves = 0
 
     @classmethod
     def of(cls, model: Any) -> "Roster":

@@ -26,7 +26,7 @@ DEEPEST = 20
 
 _TOKEN = re.compile(
     r"(?P<number>(?<![a-z])-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)"
-    r"|(?P<word>[a-z]+)|[\s,]+|(?<=[\da-z])[-‐‑–](?=[\da-z])|(?P<sign>.)",
+    r"|(?P<word>[a-z]+)|[\s,]+|(?<=[\da-z])[-\u2010-\u2013](?=[\da-z])|(?P<sign>.)",
     re.IGNORECASE | re.ASCII | re.DOTALL,
 )
 _SIMPLE = {kind.symbol.lower(): kind for kind in SIMPLE}
@@ -125,10 +125,21 @@ class _Reader:
         if self.next.text not in _COMPOUND:
             return self.term(depth)
         _, word, at = self.tokens.pop()
-        kind, parts = _COMPOUND[word], [self.schedule(depth + 1)]
-        while self.at_term or (outermost and self.next.text in _COMPOUND):
+        kind, listed = _COMPOUND[word], False
+        if self.take("("):  # round the first part, or round the whole list, as in conc(RI 30, RI 60)
+            first = self.phases(depth + 1)
+            listed = not self.take(")")
+            parts = [first if listed else self.punished(at, first, depth)]
+        else:
+            parts = [self.schedule(depth + 1)]
+        while self.at_term or ((outermost or listed) and self.next.text in _COMPOUND):
             parts.append(self.schedule(depth + 1))
-        return self.build(at, kind, *parts, **self.settings(_OPTIONS.get(kind, {})))
+        if len(parts) == 1 and self.next.kind != "end" and self.next.text not in (*_WORDS, ")"):
+            raise self.unexpected("another schedule")
+        options = self.settings(_OPTIONS.get(kind, {}))
+        if listed and not self.take(")"):
+            raise self.unexpected("')'")
+        return self.build(at, kind, *parts, **options | self.settings(_OPTIONS.get(kind, {})))
 
     def term(self, depth: int) -> Schedule:
         at = self.next.at
@@ -140,6 +151,9 @@ class _Reader:
             schedule = self.simple()
         else:
             raise self.unexpected("a schedule such as 'RI 30' or 'conc RI 30 RI 60'")
+        return self.punished(at, schedule, depth)
+
+    def punished(self, at: int, schedule: Schedule, depth: int) -> Schedule:
         return (
             self.build(at, Punished, schedule, self.schedule(depth + 1)) if self.take("punish") else schedule
         )

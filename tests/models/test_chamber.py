@@ -1,0 +1,339 @@
+import copy
+import gc
+import io
+import pickle
+import subprocess
+import sys
+import weakref
+
+import mesa
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from scipy import stats
+from scripted import Scripted
+
+from operantlab.agents import Consequence, ETBDOrganism, Number, Organism, QLearner
+from operantlab.cli import main
+from operantlab.models import Chamber, Layout, Maze
+
+COUNTS = ["B1", "B2", "R1", "R2", "changeovers"]
+SESSION = {"schedule": "conc RI 30 RI 60", "agent": "etbd+q", "n": 2, "ticks": 2300, "warmup": 150}
+
+
+def counts(model):
+    model.run_model()
+    return model.totals()[COUNTS].to_numpy().tolist()
+
+
+def chamber(**changes):
+    return Chamber(**SESSION | {"rng": 7} | changes)
+
+
+@pytest.mark.parametrize("options", [{}, {"shared": True}, {"shared_table": True}])
+def test_the_block_size_never_changes_behavior(options):
+    results = [counts(chamber(block=block, **options)) for block in (1, 7, 500, 10**6)]
+    assert results[0] == results[1] == results[2] == results[3] != counts(chamber(rng=8, **options))
+
+
+def test_python_the_command_and_batch_run_give_the_same_counts():
+    arguments = [
+        "run",
+        SESSION["schedule"],
+        "--agent=etbd+q",
+        "--n=2",
+        "--ticks=2300",
+        "--warmup=150",
+        "--seed=7",
+    ]
+    printed = pd.read_csv(io.StringIO(CliRunner().invoke(main, arguments).output))
+    rows = pd.DataFrame(mesa.batch_run(Chamber, SESSION | {"rng": 7}, display_progress=False))
+    assert counts(chamber()) == printed[COUNTS].to_numpy().tolist() == rows[COUNTS].to_numpy().tolist()
+    assert rows.finished.all()
+    assert set(rows.seed) == set(printed.seed) == {7}
+
+
+def test_batch_run_gives_the_same_on_several_processes():
+    def run(processes):
+        rows = mesa.batch_run(
+            Chamber, SESSION | {"rng": [1, 2]}, number_processes=processes, display_progress=False
+        )
+        return sorted(rows, key=lambda row: (row["RunId"], row["AgentID"]))
+
+    assert run(2) == run(1)
+
+
+def test_batch_run_finishes_a_session_of_any_length_and_says_when_it_did_not():
+    (row,) = mesa.batch_run(Chamber, {"agent": "q", "ticks": 1_234_567}, display_progress=False)
+    assert (row["finished"], row["B1"] + row["B2"]) == (True, 1_234_567)
+    (row,) = mesa.batch_run(Chamber, {"agent": "q", "ticks": 5000, "block": 1}, display_progress=False)
+    assert not row["finished"]
+
+
+def test_a_drawn_seed_is_reported_and_repeats_the_run():
+    model = chamber(rng=None)
+    assert counts(model) == counts(chamber(rng=None, seed=model.seed))
+    assert model.seed != chamber(rng=None).seed
+
+
+def test_counts_start_after_the_warm_up_and_blocks_add_up_to_them():
+    model = chamber(events=True)
+    model.run_model()
+    last = model.datacollector.get_agent_vars_dataframe().loc[model.steps]
+    assert last.columns.tolist() == ["kind", *COUNTS]
+    assert model.blocks().groupby("AgentID")[COUNTS].sum().equals(last[COUNTS])
+    assert model.blocks().ticks.unique().tolist() == [350, 500, 300]
+    late = model.events().query("tick > 150 and behavior == 0")
+    assert late.groupby("AgentID").size().tolist() == last.B1.tolist() == model.agents.get("B1")
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model))])
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_copy_continues_identically(clone, shared):
+    model = chamber(shared=shared, agent_reporters={"tau": "tau"})
+    Scripted(model, "12.")
+    model.step()
+    twin = clone(model)
+    for each in (model, twin):
+        assert QLearner(each).unique_id == 6
+        each.organisms[0].mutation_rate = 0.3
+    assert counts(twin) == counts(model)
+    assert twin.datacollector.get_agent_vars_dataframe().equals(
+        model.datacollector.get_agent_vars_dataframe()
+    )
+
+
+def test_a_finished_model_is_freed():
+    model = weakref.ref(chamber())
+    gc.collect()
+    assert model() is None
+
+
+def test_adding_and_removing_agents_changes_no_other():
+    model = chamber()
+    model.step()
+    QLearner.create_agents(model, 40, tau=0.2)
+    ETBDOrganism.create_agents(model, 3)
+    model.step()
+    model.agents.select(lambda agent: agent.unique_id == 1).do("remove")
+    assert counts(model)[1:4] == counts(chamber())[1:]
+    assert model.totals().ticks.tolist() == [850] + [2150] * 3 + [1800] * 43
+    assert counts(chamber(agent="q")) == counts(chamber())[2:]
+
+
+def test_agent_sets_read_and_write_the_compiled_state():
+    model = chamber(mutation_rate=0.2)
+    organisms = model.agents.select(agent_type=ETBDOrganism)
+    assert organisms.get("mutation_rate") == [0.2, 0.2]
+    model.step()
+    assert model.agents.groupby("kind").agg("B1", sum)["etbd"] == organisms.agg("B1", sum) > 0
+    organisms.set("mutation_rate", 0).set("population", [0] * 100)
+    before = organisms.get("B1")
+    model.step()
+    assert organisms.get("B1") == before
+
+
+def test_distributions_give_the_same_individuals_in_every_condition():
+    def rates(**changes):
+        return chamber(agent="etbd", mutation_rate=stats.uniform(0.05, 0.1), **changes).agents.get(
+            "mutation_rate"
+        )
+
+    assert rates(n=3) == rates(n=50, schedule="RR 5")[:3] != rates(n=3, rng=8)
+    assert stats.kstest(rates(n=1000), stats.uniform(0.05, 0.1).cdf).pvalue > 0.001
+
+
+@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize(("kind", "name"), [(ETBDOrganism, "etbd"), (QLearner, "q")])
+def test_calling_the_rules_from_python_gives_the_same_bits(kind, name, shared):
+    class Watched(kind):
+        lessons = 0
+
+        def learn(self, consequence):
+            self.lessons += 1
+            super().learn(consequence)
+
+    options = {"schedule": "mult (conc RI 5 RI 9) (conc RR 4 RR 2)", "shared": shared}
+    model = chamber(agent=Watched, **options)
+    assert counts(model) == counts(chamber(agent=name, **options))
+    assert model.agents.get("lessons") == [2300, 2300]
+
+
+def test_every_kind_of_override_is_honoured():
+    class Stubborn(QLearner):
+        def emit(self, stimulus):
+            return 1
+
+    class Cooling(QLearner):
+        tau = 0.8
+
+        def step(self):
+            self.tau /= 2
+
+    model = Chamber(agent=[Stubborn, Cooling, "q"], ticks=1000, rng=1)
+    stubborn, cooling, patched = model.agents
+    patched.emit = lambda stimulus: 0
+    model.finish()
+    assert (stubborn.B2, cooling.tau, patched.B1) == (1000, 0.2, 1000)
+    assert stubborn.q_values[0, 1] > 0
+
+
+def test_a_python_agent_takes_declared_parameters_and_has_its_own_generator():
+    class Biased(Organism):
+        bias = Number(0.5, 0, 1, "Chance of the second key")
+
+        def emit(self, stimulus):
+            return int(self.rng.random() < self.bias)
+
+    one, three = (counts(chamber(agent=Biased, n=n, bias=0.9)) for n in (1, 3))
+    assert one[0] == three[0] != three[1]
+    assert one[0][1] == pytest.approx(0.9 * 2150, abs=50)
+
+
+def test_organisms_work_in_a_plain_mesa_model():
+    agent = QLearner(mesa.Model(rng=1))
+    agent.learn(Consequence(agent.emit(0), 1))
+    assert agent.q_values.sum() == 0.1
+
+
+def test_shared_reinforcers_go_to_one_competitor_each_and_to_all_alike():
+    model = Chamber("FI 10", Scripted, n=4, ticks=8000, shared=True, rng=1)
+    model.run_model()
+    assert sum(model.agents.get("R1")) == 800
+    assert stats.chisquare(model.agents.get("R1")).pvalue > 0.001
+
+
+def test_a_new_schedule_keeps_the_history_and_can_add_alternatives():
+    model = chamber()
+    model.step()
+    organism, _, learner, _ = model.agents
+    population, values, earned = organism.population, learner.q_values, learner.R1
+    model.schedule = "mult (conc EXT EXT CRF) EXT"
+    assert (organism.population == population).all()
+    assert (learner.q_values[:1, :2] == values).all()
+    model.run_model()
+    table = model.datacollector.get_agent_vars_dataframe().xs(3, level="AgentID")
+    assert (table.R1.iloc[-1], table.R3.iloc[1]) == (earned, 0)
+    assert table.R3.iloc[-1] == table.B3.iloc[-1] > 0
+
+
+def test_users_can_add_reporters_at_any_time():
+    model = chamber(model_reporters={"total": lambda m: m.agents.agg("B1", sum)})
+    model.step()
+    model.add_reporters(agent={"tau": "tau", "twice": lambda agent: 2 * agent.B1})
+    model.run_model()
+    table = model.datacollector.get_agent_vars_dataframe().loc[model.steps]
+    assert table.tau.isna().tolist() == [True, True, False, False]
+    assert table.twice.sum() == 2 * model.datacollector.get_model_vars_dataframe().total.iloc[-1] > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"mutation_rate": 10}, "mutation_rate.*write 0.1"),
+        ({"mutation_rate": float("nan")}, "mutation_rate.*not nan"),
+        ({"mutation_rate": "0.1"}, "must be a number"),
+        ({"mutation_rate": [0.1, 0.2]}, "sweep"),
+        ({"mutation_rate": stats.norm(5, 1)}, "drawn from its distribution"),
+        ({"mutaton_rate": 0.1}, "Did you mean 'mutation_rate'"),
+        ({"tick": 10}, "Did you mean 'ticks'"),
+        ({"agent": "etbd", "tau": 0.1}, "agent='q'"),
+        ({"tau": 0}, "tau must be a number above 0"),
+        ({"fdf": "lineer"}, "Did you mean 'linear'"),
+        ({"classes": "471-512 512-552"}, "overlap"),
+        ({"classes": "471-511"}, "1 ranges for 2"),
+        ({"classes": "0-5 1000-1024"}, "end at 1023"),
+        ({"classes": "a-b"}, "ranges of phenotypes"),
+        ({"schedule": "conc" + " RI 9" * 9}, "no default target classes for 9"),
+        ({"schedule": 30}, "a schedule must be text"),
+        ({"agent": "ebtd"}, "Did you mean 'etbd'"),
+        ({"n": 2.5}, "whole number"),
+        ({"n": 10**9}, "1,000,000"),
+        ({"n": 10**6, "population_size": 10_000}, "GiB"),
+        ({"n": 1000, "ticks": 10**6, "block": 10**6, "events": True}, "event log"),
+        ({"warmup": 2300}, "ticks includes the warm-up"),
+        ({"block": 0}, "block"),
+        ({"rng": -1}, "seed"),
+        ({"seed": 8}, "two seeds"),
+        ({"shared": "no"}, "True or False"),
+    ],
+)
+def test_bad_input_is_named(arguments, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        chamber(**arguments)
+
+
+def test_a_refused_change_loses_nothing():
+    model = chamber()
+    model.step()
+    organism, _, learner, _ = model.agents
+    for change in [
+        lambda: model.set(tau=0.5, mutation_rate=7),
+        lambda: model.set("conc RI 1 RI 1", bits=12),
+        lambda: model.set("conc" + " RI 9" * 6, tau=0.5),
+        lambda: ETBDOrganism(model, population_size=50),
+        lambda: setattr(organism, "population", [2000] * 100),
+        lambda: setattr(organism, "classes", "0-9"),
+        lambda: organism.population.fill(0),
+        lambda: setattr(learner, "q_values", [np.nan, 0]),
+        lambda: learner.emit(5),
+        lambda: learner.learn(Consequence(2, 1)),
+        lambda: learner.learn(Consequence(0, np.inf)),
+        lambda: learner.learn(Consequence(0, 1, next_stimulus=-1)),
+    ]:
+        with pytest.raises(ValueError):
+            change()
+    assert counts(model) == counts(chamber())
+
+
+def test_a_python_agent_that_emits_nonsense_is_named_and_the_model_goes_on():
+    model = chamber()
+    agent = Scripted(model, "1113")
+    with pytest.raises(ValueError, match=r"Scripted\.emit returned 2 on tick 4"):
+        model.step()
+    agent.script = "1"
+    assert counts(model)[:4] == counts(chamber())
+    assert len(agent.heard) == 2300
+
+
+def test_ctrl_c_stops_a_session_that_would_take_years_and_the_model_goes_on():
+    program = """
+import _thread, threading
+from operantlab.models import Chamber
+model = Chamber(n=20, ticks=10**15, rng=1)
+model.advance(1)
+threading.Timer(0.3, _thread.interrupt_main).start()
+try:
+    model.run_model()
+except KeyboardInterrupt:
+    model.advance(10**6 // 5)
+    print(set(model.totals().ticks) == {model.tick})
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=300).strip() == "True"
+
+
+def test_the_command_reports_bad_input_without_a_traceback_and_lists_the_parameters():
+    result = CliRunner().invoke(main, ["run", "RI 30", "--set", "mutation_rate=10"])
+    assert (result.exit_code, "write 0.1" in result.output) == (1, True)
+    assert "fdf_mean=40" in CliRunner().invoke(main, ["run", "--help"]).output
+
+
+@pytest.mark.parametrize("agent", ["etbd", "q", "sarsa", "dyna", "melioration", "wsls"])
+def test_every_agent_learns_to_find_the_food_in_the_t_maze(agent):
+    model = Maze(agent=agent, n=20, ticks=10_000, warmup=5000, rng=1)
+    model.finish()
+    choices = model.totals().query("link == 3")
+    assert choices.R1.sum() == choices.B1.sum() > 5 * choices.B2.sum()
+
+
+def test_a_maze_can_change_while_it_runs_and_a_wrong_one_is_named():
+    model = Maze(alpha=1, arms="random", rng=1)
+    model.advance(300)
+    model.set(food_left=0, food_right=2)
+    model.finish()
+    assert model.q_table().value.tolist() == pytest.approx([2 * 0.95**2, 2 * 0.95, 0, 2])
+    with pytest.raises(ValueError, match="Did you mean 'goal'"):
+        Layout({"start": {"go": "gaol"}, "goal": {"eat": (None, 1)}})
+    with pytest.raises(ValueError, match="built-in T-maze"):
+        Maze({"start": {"go": None}}, arms="left")

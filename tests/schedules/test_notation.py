@@ -1,0 +1,120 @@
+import contextlib
+import pickle
+
+import pytest
+import strategies
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from operantlab.schedules import (
+    CRF,
+    EXT,
+    FI,
+    FR,
+    RI,
+    VI,
+    Chain,
+    Concurrent,
+    Multiple,
+    Phase,
+    Phases,
+    Punished,
+    ScheduleError,
+    parse,
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "schedule"),
+    [
+        ("FR 5", FR(5)),
+        ("  fr5 ", FR(5)),
+        ("FR-5", FR(5)),
+        ("conc VI 30-s VI 60-s", Concurrent(VI(30), VI(60))),
+        ("Concurrent vi 0.5-min, VI\u00a060 sec", Concurrent(VI(30), VI(60))),
+        ("conc(RI 30, RI 60)", Concurrent(RI(30), RI(60))),
+        ("mult VI30 EXT", Multiple(VI(30), EXT())),
+        ("conc RI 30 x4 RI 60 COD 2 s", Concurrent(RI(30, magnitude=4), RI(60), cod=2)),
+        ("conc RI 30 punish RI 20 RI 60", Concurrent(Punished(RI(30), RI(20)), RI(60))),
+        ("conc chain VI 60 FI 10 chain VI 60 FR 2", Concurrent(Chain(VI(60), FI(10)), Chain(VI(60), FR(2)))),
+        (
+            "mult conc CRF EXT COD 1 conc EXT CRF every 2 min",
+            Multiple("conc CRF EXT cod 1", "conc EXT CRF", ticks=120),
+        ),
+        ("CRF for 5 reinforcers then EXT", Phases(Phase(CRF, reinforcers=5), EXT)),
+    ],
+)
+def test_the_journals_spellings_are_read(text, schedule):
+    assert parse(text) == schedule
+
+
+@settings(max_examples=200)
+@given(strategies.schedules)
+def test_every_schedule_reads_back_from_its_text(schedule):
+    assert (
+        parse(str(schedule))
+        == parse(str(schedule).upper())
+        == pickle.loads(pickle.dumps(schedule))
+        == schedule
+    )
+    assert hash(parse(str(schedule))) == hash(schedule)
+
+
+@pytest.mark.parametrize(
+    ("marked", "message"),
+    [
+        ("^", "expected a schedule"),
+        ("conc RI 30 RI^", "a number after RI"),
+        ("conc RI 30 ^RJ 60", "found 'rj'"),
+        ("^cocn RI 30 RI 60", "Did you mean 'conc'"),
+        ("RI 30 ^RI 60", "start with conc"),
+        ("conc RI 30 ^RI 0", "from 1"),
+        ("^RI -5", "not -5"),
+        ("RI ^nan", "a number"),
+        ("^RI 1e999", "not inf"),
+        ("^FR 2.5", "whole number"),
+        ("FR 5 ^s", "leave out the unit"),
+        ("RI 1,^000", "no separators"),
+        ("^conc RI 30", "from 2"),
+        ("RI 30 ^COD 2", "conc"),
+        ("^FR 5 LH 2", "limited hold"),
+        ("RI 30 mag 2 ^mag 3", "twice"),
+        ("conc (RI 30 RI 60^", r"expected '\)'"),
+        ("^conc (mult RI 30 EXT) RI 60", "mult inside conc is not supported"),
+        ("^tand (conc CRF CRF) CRF", "conc inside tand is not supported"),
+        ("^mult (mix CRF EXT) EXT", "mix inside mult is not supported"),
+        ("^chain (chain CRF CRF) CRF", "chain inside chain is not supported"),
+        ("^(conc CRF CRF) punish CRF", "conc inside punish is not supported"),
+        ("^conc RR 5 RI 5 dependent", "needs FI, VI or RI"),
+        ("^chain FR 5 mag 2 FI 5", "only the last"),
+        ("^RI 30 then EXT", "phase 1 never ends"),
+    ],
+)
+def test_an_error_names_the_cause_and_points_at_the_place(marked, message):
+    with pytest.raises(ScheduleError, match=message) as error:
+        parse(marked.replace("^", ""))
+    assert str(error.value).splitlines()[-1] == "  " + " " * marked.index("^") + "^"
+
+
+@pytest.mark.parametrize(
+    "text", ["(" * 5000, "RI 1 punish " * 5000, "conc" + " CRF" * 300, "RI 1" + " " * 10**6]
+)
+def test_text_past_the_limits_is_refused(text):
+    with pytest.raises(ScheduleError, match="at most"):
+        parse(text)
+
+
+WORDS = "conc mult chain tand mix RI FR PR EXT ( ) , 0 1 2.5 -1 1e400 s min for then or every reinforcers punish cod mag"
+
+
+@settings(max_examples=500)
+@given(st.text() | st.lists(st.sampled_from(WORDS.split()), max_size=12).map(" ".join))
+def test_any_text_is_a_schedule_or_a_schedule_error(text):
+    with contextlib.suppress(ScheduleError):
+        schedule = parse(text)
+        assert parse(str(schedule)) == schedule
+
+
+def test_schedules_are_immutable():
+    with pytest.raises(AttributeError):
+        RI(30).value = 5
