@@ -1,0 +1,143 @@
+"""A classroom in which the work, the teacher and the neighbors all reinforce."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from ..agents import ETBDOrganism
+from ..engine.compiling import Array
+from ..engine.parameters import Choice, Flag, Integer, Number
+from .social import Outcome, ScheduleText, SocialModel, Society, grid
+from .teacher import REPRIMAND, Teacher, seat_apart
+
+CLASS_SIZE = 24
+
+
+def _integrity(intervention: str) -> Number:
+    return Number(1, 0, 1, f"Chance that the teacher carries out {intervention} on each occasion")
+
+
+class Classroom(SocialModel):
+    """Students on a grid who are on task, disruptive or otherwise off task, and one `teacher`.
+
+    This is our own construction, not a replication, and its results are about the model and not about children.
+    It takes the keywords of `SocialModel`, and each parameter below as a keyword, in `set` and in `phases`.
+    """
+
+    behaviors = ("on task", "disruptive")
+    other = "off task"
+    space: Any
+    interventions = ("differential", "ignoring", "noncontingent", "reseating", "game")
+    agent_defaults: ClassVar = {
+        "fdf_mean": 20,
+        "mutation_rate": 0.05,
+        "start": "random",
+        "alpha": 0.02,
+        "gamma": 0,
+        "tau": 0.04,
+    }
+
+    n = Integer(None, 0, 1_000_000, "Students of each kind; 24 in all", slider=(2, 60, 1), fixed=True)
+    work = ScheduleText("RI 30", "How the work itself reinforces being on task")
+    praise = ScheduleText("RR 10", "How often the teacher praises, over ticks with someone on task")
+    reprimand = ScheduleText("RR 2", "How often the teacher reprimands, over ticks with someone disrupting")
+    attention_seekers = Number(
+        0.75, 0, 1, "Share of students whom a reprimand reinforces; it punishes the rest"
+    )
+    peer_attention = Number(
+        None, 0, 1, "Chance that a disrupting neighbor attends to a disruption; 0.1, or 0.03 without ETBD",
+        slider=(0, 0.3, 0.01),
+    )  # fmt: skip
+    peer_sensitive = Number(1, 0, 1, "Share of students whom peer attention reinforces")
+    seating = Choice(("random", "together", "apart"), "Where the peer-sensitive students sit", fixed=True)
+
+    differential = Flag(False, "Differential reinforcement: no reprimands, and richer praise")
+    differential_praise = ScheduleText(
+        "CRF", "How often the teacher praises under differential reinforcement"
+    )
+    differential_integrity = _integrity("differential reinforcement")
+    ignoring = Flag(False, "Planned ignoring: no reprimands")
+    ignoring_integrity = _integrity("planned ignoring")
+    noncontingent = Flag(False, "Noncontingent attention: the teacher chats with a student drawn by lot")
+    chat = ScheduleText("FT 5", "When the teacher gives noncontingent attention")
+    noncontingent_integrity = _integrity("noncontingent attention")
+    reseating = Flag(False, "Reseating: those who have disrupted most are seated apart")
+    reseated = Number(1 / 3, 0, 0.5, "Share of the class that is seated apart")
+    reseating_integrity = _integrity("reseating")
+    game = Flag(False, "The Good Behavior Game")
+    teams = Integer(2, 1, 1000, "Teams in the game", slider=(1, 6, 1))
+    game_marks = Flag(True, "In the game, each disruption gets a punishing mark at once")
+    game_prize = Choice(
+        ("earned", "regardless", "none"), "The prize goes to the best team, to any, or to none"
+    )
+    game_ticks = Integer(200, 1, 10**9, "Time between prizes", unit="ticks", slider=(10, 1000, 10))
+    game_integrity = _integrity("the game")
+
+    def setup(self) -> None:
+        if self.n is None:
+            self.n = CLASS_SIZE // len(self.kinds)
+        if self.peer_attention is None:
+            self.peer_attention = 0.1 if any(issubclass(kind, ETBDOrganism) for kind in self.kinds) else 0.03
+        super().setup()
+        self.teacher = Teacher(self)
+        self._seat_students()
+
+    def make_space(self) -> Any:
+        return grid(self)
+
+    def rule(self, group: Society) -> Outcome:
+        on_task, disruptive = group.did("on task"), group.did("disruptive")
+        reinforcement = group.on_schedule(self.work, on_task, "work")
+        punishment = np.zeros(len(group))
+
+        # Each neighbor who is also disrupting is one more chance of attention.
+        (loud,) = disruptive.nonzero()
+        unnoticed = (1 - self.peer_attention) ** group.neighbors(disruptive)[loud]
+        noticed = loud[self.rng.random(len(loud)) >= unnoticed]
+        reinforcement[noticed[group.ranks("peers")[noticed] < self.peer_sensitive]] = 1
+
+        if (student := self.teacher.attend(group, on_task, disruptive)) is not None:
+            stings = (
+                self.teacher.act == REPRIMAND and group.ranks("teacher")[student] >= self.attention_seekers
+            )
+            (punishment if stings else reinforcement)[student] = 1
+
+        winners, marked = self.teacher.run_game(group, disruptive)
+        if winners is not False:
+            reinforcement[winners] = 1
+        if marked is not False:
+            punishment += marked
+        self.teacher.arrange_seats(group, disruptive)
+        return Outcome(reinforcement, punishment)
+
+    @property
+    def team(self) -> Array:
+        """Each student's team, from 0."""
+        return (self.group.ranks("team") * self.teams).astype(int)
+
+    @property
+    def seeks_attention(self) -> Array:
+        """Whether a reprimand reinforces each student."""
+        return self.group.ranks("teacher") < self.attention_seekers
+
+    @property
+    def sensitive(self) -> Array:
+        """Whether peer attention reinforces each student."""
+        return self.group.ranks("peers") < self.peer_sensitive
+
+    def students(self) -> pd.DataFrame:
+        """One row for each student: AgentID, kind, column, row, team, seeks_attention and sensitive."""
+        rows = [(student.unique_id, student.kind, *student.cell.coordinate) for student in self.group]
+        table = pd.DataFrame(rows, columns=["AgentID", "kind", "column", "row"])
+        return table.assign(
+            team=self.team + 1, seeks_attention=self.seeks_attention, sensitive=self.sensitive
+        )
+
+    def _seat_students(self) -> None:
+        students, space = self.group.agents, self.space
+        order = np.argsort(self.group.ranks("peers" if self.seating == "together" else "seat"))
+        for k, cell in zip(order, space.all_cells, strict=False):
+            students[k].cell = cell
+        if self.seating == "apart":
+            seat_apart([students[k] for k in np.flatnonzero(self.sensitive)], space)

@@ -1,0 +1,9 @@
+"""The toolkit for models in which one organism's behavior is another's consequence."""
+
+from .contingency import ScheduleText
+from .model import SocialModel
+from .outcome import Outcome, RuleError
+from .society import Society
+from .spaces import grid, network
+
+__all__ = ["Outcome", "RuleError", "ScheduleText", "SocialModel", "Society", "grid", "network"]

@@ -1,0 +1,76 @@
+"""A schedule of reinforcement as one part of a rule."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...engine.arrays import grown
+from ...engine.compiling import Array
+from ...engine.contract import OTHER
+from ...engine.parameters import Parameter
+from ...engine.stage import NEW_SUBJECT, Stage, empty_stage
+from ...schedules.apparatus import Apparatus
+from ...schedules.base import Schedule, as_schedule
+from ...schedules.program import Program, program_of
+from .outcome import RuleError
+
+
+def program_for_rule(schedule: Schedule | str) -> Program:
+    """The tables of a schedule that gives only one kind of consequence."""
+    program = program_of(as_schedule(schedule))
+    if program.rules["punishes"].any():
+        raise RuleError(
+            f"'{schedule}' both reinforces and punishes. Use two schedules, and return one as the punishment."
+        )
+    return program
+
+
+class ScheduleText(Parameter):
+    """A parameter that is a schedule. It takes an object or its notation, and keeps the notation."""
+
+    expected = "a schedule such as 'RR 10'"
+
+    def check(self, value: Any, name: str | None = None) -> str:
+        try:
+            program_for_rule(value)
+        except (TypeError, ValueError) as error:
+            raise ValueError(self.complaint(value, name, f"\n{error}")) from None
+        return str(as_schedule(value))
+
+
+class Contingency:
+    """The chamber's apparatus on a stage of its own. Its clock counts the ticks on which it is consulted."""
+
+    def __init__(self, schedule: Schedule | str, shared: bool) -> None:
+        program = program_for_rule(schedule)
+        self.schedule, self.clock, self.turn = schedule, 0, -1
+        self.stage = empty_stage(program.options)
+        self.apparatus = Apparatus(shared)
+        self.apparatus.load(program, [0] * len(program.links), self.stage, 0)
+
+    def seat(self, streams: Sequence[np.uint64]) -> None:
+        """Start the schedule for the next seats."""
+        subjects, options, counts = self.stage
+        first, seats = len(subjects), len(subjects) + len(streams)
+        self.stage = Stage(grown(subjects, seats), options, grown(counts, seats))
+        self.stage.subjects[first:] = NEW_SUBJECT
+        self.apparatus.seat(streams, self.stage, self.clock)
+
+    def answer(self, responses: Array, seats: Array, rows: Any) -> Any:
+        """The magnitudes that follow these responses. `rows` is `seats` in the form that indexes fastest."""
+        subjects = self.stage.subjects
+        subjects["behavior"][rows] = (
+            responses.view(np.int8) - 1 if responses.dtype == bool else self._alternatives(responses)
+        )
+        self.clock += 1
+        self.apparatus.answer(self.stage, seats, self.clock)
+        return subjects["magnitude"][rows].copy()
+
+    def _alternatives(self, responses: Array) -> Array:
+        last = self.stage.options.shape[1] - 2
+        if responses.dtype.kind == "f" or ((responses < OTHER) | (responses > last)).any():
+            raise RuleError(
+                f"responses on '{self.schedule}' must be True or False, or alternatives from -1 to {last}."
+            )
+        return responses

@@ -1,0 +1,233 @@
+"""The base class of social models."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from mesa.discrete_space import DiscreteSpace
+
+from ...agents.organism import Organism
+from ...engine.compiling import entry
+from ...engine.parameters import Integer, Parameter, parameters_of
+from ...engine.roster import Group, options_for
+from ...engine.society import settle
+from ...engine.stage import RESPONSES, Log
+from ..base import OperantModel
+from .outcome import Names, Outcome, RuleError, Sheet, gather
+from .society import Society
+from .timeline import Timeline
+
+
+class SocialModel(OperantModel):
+    """A group in which one organism's behavior is another's consequence.
+
+    Name the `behaviors` and write `rule`, or `rule_for`. On each tick everyone emits, the rule says what each
+    gets, and everyone learns. Parameters that a subclass declares, such as `Number(0.5, 0, 1, "...")`, become
+    keywords, controls and columns of sweeps.
+
+    Parameters
+    ----------
+    agent
+        As for `Chamber`: a class, a name such as "q" or "etbd+q", or a list of these.
+    ticks
+        Length of the session: by default that of the phases, if there are any.
+    phases
+        Text such as "baseline for 2000 then ignoring + praise=RR 5 for 2000", in which a bare name switches a
+        flag on, or a list of (name, ticks, {parameter: value}). A phase's values last until the next phase.
+    rng, seed, **kwargs
+        As for `Chamber`: `n`, `warmup`, `block`, `events`, and parameters of the model and of its agents.
+
+    Attributes
+    ----------
+    behaviors, stimuli
+        Their names. The first behavior is B1 in the records, and everyone starts under the first stimulus.
+    other, may_idle
+        The name of all other behavior, and whether agents that choose among actions can choose it.
+    agent, agent_defaults
+        The default kinds, and values of agent parameters that suit this model.
+    interventions
+        The names of the flags whose switching begins a new phase.
+    condition
+        Text that gives the organisms other random streams under the same seed.
+    space
+        The Mesa space, or None. Each organism's place in it is `organism.cell`.
+    """
+
+    behaviors: Sequence[str] = ()
+    stimuli: Sequence[str] = ("default",)
+    other = "other"
+    may_idle = True
+    agent: Any = "etbd"
+    agent_defaults: ClassVar[Mapping[str, Any]] = {}
+    interventions: Sequence[str] = ()
+    condition = ""
+    space: DiscreteSpace | None = None
+
+    n = Integer(10, 0, 1_000_000, "Organisms of each kind", slider=(1, 100, 1), fixed=True)
+    ticks = OperantModel.ticks.with_default(10_000)
+
+    def __init__(
+        self,
+        agent: Any = None,
+        *,
+        ticks: int | None = None,
+        phases: Any = None,
+        rng: Any = None,
+        seed: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        behaviors, stimuli = Names("behavior", self.behaviors, self.other), Names("stimulus", self.stimuli)
+        self._timeline, self._sheet = Timeline(phases), Sheet(behaviors, stimuli)
+        self._society, self._recent = Society(self, behaviors, stimuli), np.zeros(len(behaviors))
+        self._emitted: Group | None = None  # the group, while its behavior waits for consequences
+        self._ruling = False
+        self.agent = self.agent if agent is None else agent
+        super().__init__(
+            agent=self.agent,
+            options=options_for(len(self.behaviors), len(stimuli), self.may_idle),
+            condition=self.condition,
+            ticks=(sum(phase.ticks for phase in self._timeline.ahead) or None) if ticks is None else ticks,
+            rng=rng,
+            seed=seed,
+            **kwargs,
+        )
+        suited = {name: value for name, value in self.agent_defaults.items() if not self._redeclared(name)}
+        self.roster.defaults = suited | self.roster.defaults
+        self.ledger.punishers = self.ledger.other = True
+        self.recorder.update_columns()
+        self._add_group_reporters(behaviors)
+        self.setup()
+        for name, parameter in parameters_of(type(self)).items():
+            if parameter.fixed:  # also at its default
+                vars(self)[name] = getattr(self, name)
+        for phase in self._timeline.ahead:
+            for name, value in phase.values.items():
+                self._changes(name, value)
+        self._society._take_roll()
+        self._timeline.turn(self)
+        self.collect()
+
+    def setup(self) -> None:
+        """Create `n` organisms of each kind, and the space. Those that are left without a cell are given one."""
+        for kind in self.kinds:
+            self.populate(kind, self.n)
+        self.space = self.make_space()
+
+    def make_space(self) -> DiscreteSpace | None:
+        """Return any of Mesa's discrete spaces, such as `grid(self)` or `network(self, graph)`, or None."""
+        return None
+
+    def rule(self, group: Society) -> Any:
+        """Given what everyone just did, return each one's reinforcement as an array, or an `Outcome`."""
+        none = np.zeros(len(group))
+        unchanged = Outcome(none, none, group.stimulus, group.behavior, none)
+        return gather([self.rule_for(agent, group) for agent in group.agents], unchanged)
+
+    def rule_for(self, agent: Organism, group: Society) -> Any:
+        """Instead of `rule`: return one agent's reinforcement, an `Outcome`, or None for nothing."""
+        raise NotImplementedError(
+            f"{type(self).__name__} needs a method rule(self, group) or rule_for(self, agent, group)."
+        )
+
+    @property
+    def group(self) -> Society:
+        """The organisms present, and what they last did."""
+        if not self._ruling:
+            self._society._take_roll()
+            self._society._observe()
+        return self._society
+
+    @property
+    def phase_name(self) -> str:
+        """The name of the phase that the last tick was in."""
+        return self._timeline.names[-1]
+
+    def percent(self, behavior: str) -> float:
+        """The percent of the group's ticks since the warm-up that went to a behavior."""
+        return self._percent(self.roster.stage.counts[..., RESPONSES].sum(axis=(0, 1)), behavior)
+
+    def recent(self, behavior: str) -> float:
+        """The same for about the last 100 ticks: an exponential moving average."""
+        return self._percent(self._recent, behavior)
+
+    def record(self) -> pd.DataFrame:
+        """Each organism's own record: `blocks()` with `phase_name` and a `percent_` column for each behavior.
+
+        A block in which the phase changed has a row for each phase, and `tick` is the last tick of each row.
+        """
+        table = self.blocks()
+        phase, timeline = table["phase"].to_numpy() - 1, self._timeline
+        table["tick"] = np.minimum(table["tick"], np.array([*timeline.starts[1:], self.tick])[phase])
+        table["phase_name"] = np.array(timeline.names, object)[phase]
+        counts = {name: table[f"B{k}"] for k, name in enumerate(self.behaviors, 1)}
+        counts[self.other] = table["ticks"] - sum(counts.values())
+        return table.assign(
+            **{_column("percent", name): 100 * b / table["ticks"] for name, b in counts.items()}
+        )
+
+    def _live(self, stop: int, log: Log) -> None:
+        roster, society, timeline = self.roster, self._society, self._timeline
+        for tick in range(roster.tick + 1, stop + 1):
+            if tick > timeline.due:
+                timeline.turn(self)
+            everyone = society._take_roll()
+            if self._emitted is not everyone:  # else the rule failed, and now meets the same behavior again
+                everyone.emit()
+                self._emitted = everyone
+            outgrown = self.log and log.events.shape[1] < len(roster.seated)  # a newcomer has no column in it
+            self._apply_rule(tick, self.log.new_sheet(tick - 1, tick) if self.log and outgrown else log)
+            roster.tick, self._emitted = tick, None
+            # An arrival can have moved the arrays that `everyone` holds.
+            (everyone if roster.everyone is everyone else Group(roster, society.agents)).learn()
+
+    def _apply_rule(self, tick: int, log: Log) -> None:
+        society, sheet = self._society, self._sheet
+        society._observe()
+        society.turn += 1
+        self._ruling = True
+        try:
+            given = sheet.fill(self.rule(society), len(society.agents))
+            stage, cell = self.roster.stage, self._timeline.cell
+            fault = entry(settle)(stage, society.seats, sheet.values, given, self._recent, cell, tick, log)
+            if fault >= 0:
+                raise sheet.complaint(fault, society.agents)
+        except RuleError as error:
+            error.args = (f"{self._rule_name()}, on tick {tick}: {error}",)
+            raise
+        except Exception as error:
+            error.add_note(f"This happened in {self._rule_name()}, on tick {tick}.")
+            raise
+        finally:
+            self._ruling = False
+
+    def _rule_name(self) -> str:
+        per_agent = getattr(self.rule, "__func__", None) is SocialModel.rule
+        return f"{type(self).__name__}.{'rule_for' if per_agent else 'rule'}"
+
+    def _write(self, parameter: Parameter, value: Any) -> None:
+        parameter.check_change(vars(self).get(parameter.name, value), value)
+        vars(self)[parameter.name] = value
+        if parameter.name in self.interventions and hasattr(self, "_timeline"):
+            self._timeline.due = 0
+
+    def _redeclared(self, name: str) -> bool:
+        """Whether a class of agent has a default of its own for an inherited parameter."""
+        return any(sum(name in vars(base) for base in kind.__mro__) > 1 for kind in self.kinds)
+
+    def _add_group_reporters(self, behaviors: Names) -> None:
+        reporters: dict[str, Any] = {"phase_name": "phase_name"}
+        for measure in (SocialModel.percent, SocialModel.recent):
+            reporters |= {
+                _column(measure.__name__, name): partial(measure, behavior=name) for name in behaviors
+            }
+        self.add_reporters({k: v for k, v in reporters.items() if k not in self.recorder.model_reporters})
+
+    def _percent(self, counts: np.ndarray, behavior: str) -> float:
+        count, total = counts[self._society.behaviors[behavior] + 1], counts.sum()
+        return float(100 * count / total) if total else np.nan
+
+
+def _column(measure: str, behavior: str) -> str:
+    return f"{measure}_{behavior.replace(' ', '_')}"

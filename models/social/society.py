@@ -1,0 +1,254 @@
+"""The organisms of a social model as a rule sees them: arrays with one value for each."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ...agents.organism import Organism
+from ...engine.compiling import Array
+from ...engine.roster import Group
+from ...schedules.base import Schedule
+from .contingency import Contingency
+from .outcome import Names, RuleError, one_each
+from .spaces import Neighborhood, settle_in
+
+_ONLY_SEAT = np.zeros(1, np.int64)
+
+
+class Society:
+    """The group that a rule receives, also `model.group`. Every array is in the order of `agents`.
+
+    Attributes
+    ----------
+    agents
+        The organisms present, in order of arrival. Who joins or leaves in a rule does so from the next tick.
+    behavior
+        What each just did: the behavior's place in `model.behaviors`, or -1 for other behavior.
+    """
+
+    def __init__(self, model: Any, behaviors: Names, stimuli: Names) -> None:
+        self.model, self.behaviors, self.stimuli = model, behaviors, stimuli
+        self.agents: list[Organism] = []
+        self.seats = self.behavior = np.zeros(0, np.int64)
+        self.turn = 0  # calls of the rule so far
+        self._everyone: Group | None = None
+        self._seated = 0
+        self._traits: dict[str, tuple[Array, Array]] = {}
+        self._contingencies: dict[Any, Contingency] = {}
+        self._neighborhood = Neighborhood(None)
+        self._located: int | None = None  # the roster's count of moves when the cells were last read
+        self._partners: Array | None = None
+        self._worked_out: dict[tuple[Any, ...], Array] = {}
+
+    def __len__(self) -> int:
+        return len(self.agents)
+
+    def __iter__(self) -> Iterator[Organism]:
+        return iter(self.agents)
+
+    @property
+    def stimulus(self) -> Array:
+        """The stimulus that each is under."""
+        return self.model.roster.stage.subjects["next_stimulus"][self.seats]
+
+    def did(self, behavior: str, agent: Organism | None = None) -> Any:
+        """Who just emitted the behavior, or whether one agent did."""
+        if agent is None:
+            return self.behavior == self.behaviors[behavior]
+        return self.behavior.item(self.index(agent)) == self.behaviors[behavior]
+
+    def counts(self) -> dict[str, int]:
+        """How many just emitted each behavior."""
+        counts = np.bincount(self.behavior + 1, minlength=len(self.behaviors)).tolist()
+        return {name: counts[k + 1] for name, k in self.behaviors.items()}
+
+    def is_a(self, kind: type[Organism]) -> Array:
+        """Who is an instance of the class."""
+        return self.trait(f"is a {kind!r}", lambda n: [isinstance(a, kind) for a in self.agents[-n:]], bool)
+
+    def index(self, agent: Organism) -> int:
+        """The agent's place in the arrays."""
+        if agent.seat not in self._indices:
+            raise RuleError(f"agent {agent.unique_id} is not in the group on this tick.")
+        return self._indices[agent.seat]
+
+    def trait(self, name: str, start: Any = 0.0, dtype: Any = float) -> Array:
+        """An array of your own that lasts from tick to tick and follows arrivals and departures.
+
+        Change it in place. `start` is a newcomer's value, or a function from a number of newcomers to theirs.
+        """
+        seats, values = self._traits.get(name) or (_ONLY_SEAT[:0], np.zeros(0, dtype))
+        if seats is not self.seats:
+            kept = values[np.isin(seats, self.seats)]
+            values = np.empty(len(self), values.dtype)
+            values[: len(kept)] = kept
+            if newcomers := len(self) - len(kept):
+                values[len(kept) :] = start(newcomers) if callable(start) else start
+            self._traits[name] = self.seats, values
+        return values
+
+    def ranks(self, name: str) -> Array:
+        """Evenly spaced numbers between 0 and 1, dealt once at random: `ranks(name) < 0.25` marks a quarter."""
+
+        def deal(n: int) -> Array:
+            dealer = self.model.roster.seeds.generator(f"{name} ranks", self._seated)
+            return (dealer.permutation(n) + (0.5 if n > 1 else dealer.random())) / n
+
+        return self.trait(f"{name} ranks", deal)
+
+    def show(self, stimulus: Any) -> None:
+        """Set the stimuli, by name or number, before the first tick or between steps. A rule returns them."""
+        stimuli = one_each(self.stimuli.numbers(stimulus), len(self), "stimulus")
+        if not np.isin(stimuli, list(self.stimuli.values())).all():
+            raise RuleError(f"a stimulus must be a name or a whole number from 0 to {len(self.stimuli) - 1}.")
+        self.model.roster.stage.subjects["next_stimulus"][self.seats] = stimuli
+
+    def neighbors(self, values: Any = 1, agent: Organism | None = None) -> Any:
+        """For each organism, the sum of the values of its neighbors; by default, their number.
+
+        `values` may be the name of a behavior, to count the neighbors who emitted it. Neighbors are the others
+        in the same cell and in the cells next to it. Without a space, everyone is everyone's neighbor.
+        With a behavior's name and an `agent`, the result is that agent's count alone.
+        """
+        if agent is not None:
+            return self._share_of(agent, self.neighbors, self._named(values))
+        values = (
+            self.did(values) if isinstance(values, str) else one_each(values, len(self), "neighbors' value")
+        )
+        space, moves = self.model.space, self.model.roster.moves
+        if self._neighborhood.space is not space:
+            self.rewire()
+        if self._located != moves:
+            self._neighborhood.locate(self.agents)
+            self._located = moves
+        return self._neighborhood.sums(values)
+
+    def rewire(self) -> None:
+        """Read the links between cells again, after you have changed them."""
+        self._neighborhood, self._located = Neighborhood(self.model.space), None
+
+    def fixed_pairs(self) -> Array:
+        """The index of each organism's lasting partner, so that `values[partner]` are the partners' values.
+
+        The first half of the group is paired with the second, so two kinds face each other. Newcomers and those
+        left alone are paired in the same way. An odd one out has its own index.
+        """
+        if self._partners is None:
+            mates = self.trait("partner's seat", -1, np.int64)
+            partners = np.searchsorted(self.seats, mates)
+            single = np.flatnonzero((mates == self.seats) | ~np.isin(mates, self.seats))
+            _pair_off(single, partners)
+            mates[:] = self.seats[partners]
+            self._partners = partners
+        return self._partners
+
+    def random_pairs(self) -> Array:
+        """The index of each organism's partner in a fresh random pairing. An odd one out has its own index."""
+        return _pair_off(self.model.rng.permutation(len(self)), np.empty(len(self), np.int64))
+
+    def choose(self, weights: Any) -> int | None:
+        """The index of one organism, drawn from those marked True or in proportion to weights; None if nobody."""
+        weights = one_each(weights, len(self), "weights")
+        weights = weights if weights.ndim else np.full(len(self), weights)
+        point = self.model.random.random()
+        if weights.dtype == bool:
+            (marked,) = weights.nonzero()
+            return marked.item(int(point * len(marked))) if len(marked) else None
+        passed = weights.cumsum()
+        if len(self) and not (weights.min() >= 0 and passed[-1] < np.inf):
+            raise RuleError("weights must be finite numbers from 0.")
+        return int(passed.searchsorted(point * passed[-1], "right")) if len(self) and passed[-1] else None
+
+    def on_schedule(
+        self,
+        schedule: Schedule | str,
+        responses: Any,
+        name: str = "",
+        shared: bool = False,
+        agent: Organism | None = None,
+    ) -> Any:
+        """Move a schedule on by one tick, and return the magnitude that it gives each organism.
+
+        Parameters
+        ----------
+        schedule
+            Any schedule of reinforcement, or its notation. Its time stands still on ticks without this call.
+        responses
+            A behavior's name, an array that is True for those who responded, or an array of alternatives for a
+            concurrent schedule. A single True or False runs one copy, as for a teacher, and gives one number.
+        name
+            Tells two uses of the same schedule apart. Given another schedule, a name starts afresh.
+        shared
+            Whether all compete for the same reinforcers. Otherwise each has its own copy.
+        agent
+            In `rule_for`, with a behavior's name: return only this agent's magnitude.
+        """
+        if agent is not None:
+            named = self._named(responses)
+            return self._share_of(
+                agent, self.on_schedule, schedule, named, name or f"{named} on {schedule}", shared
+            )
+        responses = (
+            self.did(responses) if isinstance(responses, str) else one_each(responses, len(self), "responses")
+        )
+        key = (name or schedule, shared, responses.ndim)
+        contingency = self._contingencies.get(key)
+        if contingency is None or contingency.schedule != schedule:
+            contingency = self._contingencies[key] = Contingency(schedule, shared)
+        if contingency.turn == self.turn:
+            raise RuleError(f"'{key[0]}' ran twice on one tick. Give each use its own name=.")
+        contingency.turn = self.turn
+        if (first := contingency.apparatus.seats) < (self._seated if responses.ndim else 1):
+            roster, purpose = self.model.roster, f"{key[0]} from {self.model.tick}"
+            if responses.ndim:
+                newcomers = roster.seated[first : self._seated]
+                contingency.seat(
+                    [roster.seeds.stream(f"{o.lineage} {purpose}", o.ordinal) for o in newcomers]
+                )
+            else:
+                contingency.seat([roster.seeds.stream(purpose, 0)])
+        if responses.ndim:
+            return contingency.answer(responses, self.seats, self._rows) if self.agents else np.zeros(0)
+        return contingency.answer(responses, _ONLY_SEAT, 0)
+
+    def _take_roll(self) -> Group:
+        """Catch up with arrivals and departures. Newcomers without a cell get one."""
+        roster = self.model.roster
+        if (everyone := roster.everyone) is not self._everyone:
+            agents = list(roster.present.values())
+            if self.model.space is not None:
+                settle_in(self.model.space, [a for a in agents if a.seat >= self._seated and a.cell is None])
+            self._everyone, self._seated, self.seats, self.agents = (
+                everyone,
+                len(roster.seated),
+                everyone.seats,
+                agents,
+            )
+            self._rows = slice(len(agents)) if len(agents) == self._seated else self.seats
+            self._indices = {agent.seat: k for k, agent in enumerate(agents)}
+            self._located = self._partners = None
+        return everyone
+
+    def _share_of(self, agent: Organism, method: Callable[..., Array], *arguments: Any) -> float:
+        """One agent's part of a result that is worked out for the whole group, once a tick."""
+        if arguments not in self._worked_out:
+            self._worked_out[arguments] = method(*arguments)
+        return self._worked_out[arguments].item(self.index(agent))
+
+    def _named(self, behavior: Any) -> str:
+        if not isinstance(behavior, str):
+            raise RuleError(f"with agent=, give the name of a behavior, not {behavior!r:.80}.")
+        return behavior
+
+    def _observe(self) -> None:
+        self._worked_out.clear()
+        self.behavior = self.model.roster.stage.subjects["behavior"][self._rows].copy()
+
+
+def _pair_off(members: Array, partners: Array) -> Array:
+    """Make the first half of these members and the second half each other's partners."""
+    half = len(members) // 2
+    first, second, odd = members[:half], members[half : 2 * half], members[2 * half :]
+    partners[first], partners[second], partners[odd] = second, first, odd
+    return partners
