@@ -1,0 +1,84 @@
+import io
+
+import pandas as pd
+from lab_browser import PHONE
+from matplotlib.image import imread
+from playwright.sync_api import expect
+
+from operantlab.analysis.colors import ALTERNATIVES
+
+BLUE = ALTERNATIVES[0]
+
+
+def test_play_makes_the_record_grow_and_pause_step_and_reset_work(visit):
+    tab = visit("chamber").ready()
+    empty = tab.ink("Cumulative record", BLUE)
+    tab.play_to(1000)
+    assert tab.ink("Cumulative record", BLUE) > empty + 50
+    expect(tab.caption("Preference")).to_contain_text("% of responses")
+    paused = tab.tick
+    tab.button("Step").press("Enter")
+    expect(tab.clock).to_have_text(f"Tick {paused + 1:,}")
+    tab.press("Reset")
+    expect(tab.clock).to_have_text("Tick 0")
+
+
+def test_changes_apply_without_a_reset_and_the_take_away_repeats_them(visit):
+    tab = visit("chamber").ready()
+    tab.play_to(300)
+    changed = tab.tick
+    tab.enter("Notation", "conc EXT RI 5")
+    tab.field("Mutation rate slider").press("ArrowRight")
+    expect(tab.field("Mutation rate")).to_have_value("0.105")
+    tab.play_to(changed + 1000)
+
+    events, script, made = pd.read_csv(io.BytesIO(tab.download("Events CSV"))), tab.download("Python"), {}
+    exec(script, made)
+    assert b"mutation_rate=0.105" in script
+    assert events["tick"].max() == tab.tick
+    assert set(events.query(f"tick > {changed} and reinforcers > 0")["source"]) == {1}
+    assert events["behavior"].tolist() == made["events"]["behavior"].tolist()
+    picture = imread(io.BytesIO(tab.download("Figure")))
+    assert picture.shape[1] > 2000
+    assert (picture[..., :3] < 0.5).any()
+
+
+def test_bad_input_gets_a_message_beside_its_control_and_the_run_survives(visit):
+    tab = visit("chamber").ready()
+    tab.press("Step")
+    for label, text, message in [
+        ("Notation", "conc RI 30 <b>RJ</b> 60", "<b>RJ</b>"),
+        ("Mutation rate", "10", "For 10%, write 0.1"),
+        ("Seed", "-1", "whole number"),
+    ]:
+        tab.enter(label, text)
+        expect(tab.page.locator(".lab-field", has=tab.field(label)).get_by_role("alert")).to_contain_text(
+            message
+        )
+    tab.press("Step")
+    expect(tab.clock).to_have_text("Tick 2")
+    tab.press("Default settings")
+    expect(tab.page.get_by_role("alert")).to_have_count(0)
+    expect(tab.field("Notation")).to_have_value("conc RI 30 RI 60")
+
+
+def test_each_tab_has_its_own_model_and_two_kinds_run_side_by_side(visit):
+    other, tab = visit("chamber", PHONE).ready(), visit("chamber").ready()
+    tab.enter("FDF mean", 20)
+    tab.choose("Agent", "ETBD beside Q")
+    tab.chart("Q-learning: Q-values").wait_for(timeout=180_000)
+    tab.ready().play_to(40_000, speed=8)
+    assert tab.ink("ETBD: Population", BLUE) > 0
+    assert tab.ink("Q-learning: Q-values", BLUE) > 50
+    other.press("Step")
+    expect(other.clock).to_have_text("Tick 1")
+    expect(other.field("FDF mean")).to_have_value("40")
+
+
+def test_the_same_charts_play_in_stock_solaraviz(visit):
+    tab = visit("solaraviz").ready()
+    record = tab.caption("Cumulative record")
+    tab.press("Step")
+    expect(record).not_to_contain_text("Left 0 (0), Right 0 (0)")
+    tab.press("Reset")
+    expect(record).to_contain_text("Left 0 (0), Right 0 (0)")

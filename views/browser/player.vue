@@ -1,0 +1,76 @@
+<template>
+  <div class="lab-player" role="group" aria-label="Play controls" :aria-busy="playing || asked !== frame.number">
+    <button class="lab-button lab-play" :disabled="!frame.clock || frame.over" @click="toggle">
+      <svg viewBox="0 0 12 12" aria-hidden="true"><path :d="playing ? 'M2 1h3v10H2zM7 1h3v10H7z' : 'M2 1l9 5-9 5z'" /></svg>
+      {{ playing ? "Pause" : "Play" }}
+    </button>
+    <button class="lab-button" :disabled="!frame.clock || frame.over" @click="stop(), request(1)">{{ setup.step }}</button>
+    <button class="lab-button" v-for="label in setup.actions" :disabled="!frame.clock || frame.over" @click="stop(), act(label)">{{ label }}</button>
+    <button class="lab-button" @click="stop(), act('Reset')">Reset</button>
+    <label class="lab-speed">
+      <input type="range" aria-label="Speed" :aria-valuetext="speedText" min="0" :max="setup.speeds.length" v-model.number="notch" />
+      <span>{{ speedText }}</span>
+    </label>
+    <span class="lab-clock" role="timer">{{ frame.clock }}</span>
+    <p v-if="frame.waiting" class="lab-waiting" role="status">{{ frame.waiting }}</p>
+    <p v-if="frame.trouble" class="lab-trouble" role="alert">{{ frame.trouble }}</p>
+  </div>
+</template>
+
+<script>
+const SHORTEST_FRAME = 16; // milliseconds
+
+module.exports = {
+  data: () => ({ playing: false, notch: 0, asked: 0 }),
+  created() {
+    this.notch = this.setup.speeds.indexOf(this.setup.speed);
+    this.asked = this.frame.number;
+  },
+  beforeDestroy() {
+    this.stop();
+  },
+  computed: {
+    speed() {
+      return this.setup.speeds[this.notch] || 1e12;
+    },
+    speedText() {
+      const unit = this.speed === 1 ? this.setup.unit.slice(0, -1) : this.setup.unit;
+      return this.notch === this.setup.speeds.length ? "Flat out" : `${this.speed.toLocaleString("en-US")} ${unit}/s`;
+    },
+  },
+  watch: {
+    frame() {
+      this.frame.over ? this.stop() : this.plan();
+    },
+    notch() {
+      this.plan();
+    },
+  },
+  methods: {
+    toggle() {
+      if (this.playing) return this.stop();
+      (this.playing = true), (this.owed = 1), (this.since = performance.now());
+      this.plan();
+    },
+    stop() {
+      (this.playing = false), clearTimeout(this.timer);
+    },
+    request(count) {
+      this.ask({ number: ++this.asked, count });
+    },
+    // One request is under way at a time, so nothing queues behind Pause. A timer, unlike an animation frame,
+    // also fires in a tab that is in the background.
+    plan() {
+      clearTimeout(this.timer);
+      if (!this.playing || !this.frame.ready || this.frame.number !== this.asked) return;
+      const due = this.since + Math.max(SHORTEST_FRAME, (1000 * (1 - this.owed)) / this.speed);
+      this.timer = setTimeout(() => {
+        const now = performance.now(), owed = this.owed + (this.speed * Math.min(now - this.since, 1000)) / 1000;
+        const count = Math.max(Math.floor(owed), 1);
+        (this.since = now), (this.owed = owed - count);
+        this.request(count);
+      }, due - performance.now());
+    },
+  },
+};
+</script>

@@ -1,0 +1,123 @@
+"""What goes on inside an organism: components that take a model, as those in `charts` do."""
+
+from typing import Any
+
+import numpy as np
+
+from ..agents import ETBDOrganism, QLearner
+from ..analysis.axes import alternative_color
+from ..engine.compiling import Array
+from ..models import OperantModel
+from .charts import behavior_names, marked, organism_chart, timeline
+from .plot import DASHED, DOTTED, Axis, Plot
+from .trace import SAMPLE_EVERY, trace_of
+
+BINS = 64
+DASHES = ((), DASHED, DOTTED, (8, 3, 2, 3))  # one for each stimulus that is shown
+
+
+@organism_chart
+def Inside(model: OperantModel, organism: Any) -> tuple[Plot, str]:
+    """Over time: an ETBD organism's population, a learner's Q-values, or any other's chances of each choice."""
+    etbd, learner = isinstance(organism, ETBDOrganism), isinstance(organism, QLearner)
+    plot, caption = (_population if etbd else _values if learner else _chances)(model, organism)
+    return marked(plot, model, labels=False), caption
+
+
+@organism_chart
+def NextBehavior(model: OperantModel, organism: Any) -> tuple[Plot, str]:
+    """What the next behavior is drawn from: an ETBD organism's population, or the chance of each choice."""
+    names, chances = behavior_names(model), _probabilities(organism)
+    caption = "Next tick: " + ", ".join(f"{name} {p:.0%}" for name, p in zip(names, chances, strict=True))
+    if isinstance(organism, ETBDOrganism):
+        plot = population_plot("Population now", organism, organism.population)
+        return plot, f"{caption}, other behavior {max(1 - chances.sum(), 0):.0%}"
+    rows = np.arange(len(names))[::-1]
+    plot = Plot("Next choice", Axis("Probability", 0, 1), Axis("", -0.6, len(names) - 0.4, names[::-1]))
+    plot.boxes((0, chances), (rows - 0.3, rows + 0.3), [alternative_color(k) for k in range(len(names))])
+    return plot, caption if np.isfinite(chances).all() else "This organism does not report its chances."
+
+
+def population_plot(title: str, organism: ETBDOrganism, population: Array) -> Plot:
+    """A histogram of phenotypes over the organism's target classes."""
+    phenotypes = 2**organism.bits
+    width = max(phenotypes // (2 * BINS), 1)
+    counts, edges = np.bincount(population // width), np.arange(0, phenotypes, width)
+    tall = max(0.3 * len(population), counts.max())
+    plot = Plot(title, Axis("Phenotype", 0, phenotypes), Axis("Behaviors", 0, tall))
+    shade_classes(plot, organism)
+    held = np.flatnonzero(counts)
+    plot.boxes(
+        (edges[held], edges[held] + width),
+        (0, counts[held]),
+        class_colors(organism, edges[held] + width // 2),
+    )
+    return plot
+
+
+def shade_classes(plot: Plot, organism: ETBDOrganism) -> None:
+    """Tint the target classes on a plot whose x axis is the phenotype."""
+    for k, (name, (low, high)) in enumerate(
+        zip(behavior_names(organism.model), organism.target_classes, strict=False)
+    ):
+        plot.boxes((low, high + 1), (plot.y.low, plot.y.high), alternative_color(k), alpha=0.2, label=name)
+
+
+def class_colors(organism: ETBDOrganism, phenotypes: Array) -> list[str]:
+    """The color of the target class that each phenotype lies in."""
+    low, high = np.array(organism.target_classes).T[:, :, None]
+    inside = (low <= phenotypes) & (phenotypes <= high)
+    return [alternative_color(k) for k in np.where(inside.any(axis=0), inside.argmax(axis=0), -1).tolist()]
+
+
+def _population(model: OperantModel, organism: ETBDOrganism) -> tuple[Plot, str]:
+    ticks, populations = trace_of(model).history(organism, _members)
+    phenotypes = 2**organism.bits
+    plot = timeline(model, "Population", Axis("Phenotype", 0, phenotypes))
+    start = max(plot.x.low, ticks[0])
+    columns = np.arange(model.tick, start, -SAMPLE_EVERY)[::-1] if model.tick > start else ticks[-1:]
+    bins = populations[np.searchsorted(ticks, columns)] * BINS // phenotypes
+    cells = bins * len(columns) + np.arange(len(columns))[:, None]
+    shares = np.bincount(cells.ravel(), minlength=BINS * len(columns)).reshape(BINS, -1) / bins.shape[1]
+    colors = class_colors(organism, (np.arange(BINS) + 0.5) * phenotypes / BINS)
+    plot.heat((start, model.tick), (0, phenotypes), shares * 11, colors)
+    return plot, "Darker is more potential behaviors. Colors are the target classes."
+
+
+def _values(model: OperantModel, organism: QLearner) -> tuple[Plot, str]:
+    ticks, values = trace_of(model).history(organism, _q_values)
+    values = values[:, : len(DASHES)]
+    plot = timeline(
+        model, "Q-values", Axis("Value", 1.1 * min(values.min(), 0), 1.1 * max(values.max(), 0.1))
+    )
+    names, several = behavior_names(model), values.shape[1] > 1
+    for stimulus, dash in enumerate(DASHES[: values.shape[1]]):
+        for k in organism.offered(stimulus):
+            label = names[k] + f", stimulus {stimulus + 1}" * several
+            plot.line(ticks, values[:, stimulus, k], alternative_color(k), dash=dash, width=1.6, label=label)
+    now = organism.q_values[organism.stimulus]
+    return plot, "Now: " + ", ".join(
+        f"Q({names[k]}) = {now[k]:.3f}" for k in organism.offered(organism.stimulus)
+    )
+
+
+def _chances(model: OperantModel, organism: Any) -> tuple[Plot, str]:
+    ticks, chances = trace_of(model).history(organism, _probabilities)
+    plot = timeline(model, "Chance of each choice", Axis("Probability", 0, 1))
+    for k, name in enumerate(behavior_names(model)):
+        plot.line(ticks, chances[:, k], alternative_color(k), width=1.6, label=name)
+    return plot, f"Sampled every {SAMPLE_EVERY} ticks."
+
+
+def _members(organism: ETBDOrganism) -> Array:
+    return organism.population
+
+
+def _q_values(organism: QLearner) -> Array:
+    return organism.q_values
+
+
+def _probabilities(organism: Any) -> Array:
+    if hasattr(organism, "probabilities"):
+        return organism.probabilities(organism.stimulus)
+    return np.full(len(behavior_names(organism.model)), np.nan)

@@ -1,0 +1,37 @@
+"""Home: what the lab is, and a card for each page."""
+
+import base64
+
+import solara
+
+from ..layout import FOLDER, Page, Tag
+from . import all_pages
+
+
+def Card(page: Page) -> solara.Element:
+    """A link to a page, with its picture."""
+    parts = [Tag("h2", "", page.title), Tag("p", "", page.blurb)]
+    if page.picture:
+        picture = base64.b64encode((FOLDER / "pictures" / page.picture).read_bytes()).decode()
+        parts.insert(0, Tag("img", src=f"data:image/png;base64,{picture}", alt=""))
+    return solara.Link(f"/{page.path}", children=parts)
+
+
+@solara.component
+def HomePage() -> solara.Element:
+    """The first page."""
+    return Tag(
+        "div",
+        "lab-home",
+        Tag("h1", "", "Watch consequences shape behavior"),
+        Tag(
+            "p",
+            "",
+            "Virtual organisms respond, meet a schedule of reinforcement, and learn: by selection, as in McDowell’s "
+            "evolutionary theory (ETBD), or by Q-learning. Open a page, press Play, and change something.",
+        ),
+        Tag("div", "lab-cards", *(Card(page) for page in all_pages() if page.blurb)),
+    )
+
+
+PAGE = Page("", "operantlab", HomePage, order=0)
