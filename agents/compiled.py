@@ -107,18 +107,18 @@ class CompiledOrganism(Organism):
         roster, declared = self.roster, parameters_of(type(self))
         cohort = roster.cohorts.get(self.State)
         shape = self._shape(values, cohort)
-        vars(self).update(
-            {name: value for name, value in values.items() if name not in self.Row.fields}, **shape
+        self.__dict__.update(
+            {name: value for name, value in values.items() if name not in self._stored()}, **shape
         )
         self._check_options(roster.stage.options)
         if cohort is None:
             cohort = roster.cohorts[self.State] = Cohort(self._allocate, roster.stage.options, shape)
-        vars(self).update(cohort=cohort, row=cohort.add())
+        self.__dict__.update(cohort=cohort, row=cohort.add())
         rows = cohort.state.rows
         rows[self.row] = self._default_row()
         rows["stream"][self.row] = roster.seeds.stream(self.lineage, self.ordinal)
         for name, value in (values | shape).items():
-            if name in self.Row.fields:
+            if name in self._stored():
                 rows[name][self.row] = declared[name].encode(value)
         self._meet_options()
         return self.row
@@ -141,6 +141,11 @@ class CompiledOrganism(Organism):
         return shape
 
     @classmethod
+    def _stored(cls) -> Any:
+        """The names that compiled code can see."""
+        return cls.Row.fields
+
+    @classmethod
     def _founder(cls) -> type:
         return next(base for base in cls.__mro__ if "State" in vars(base))
 
@@ -149,17 +154,17 @@ class CompiledOrganism(Organism):
     def _default_row(cls) -> Array:
         row = np.zeros((), cls.Row)
         for name, parameter in parameters_of(cls).items():
-            if name in cls.Row.fields and parameter.default is not None:
+            if name in cls._stored() and parameter.default is not None:
                 row[name] = parameter.encode(parameter.default)
         return row
 
     def _read(self, parameter: Parameter) -> Any:
-        if parameter.name not in self.Row.fields:
+        if parameter.name not in self._stored():
             return super()._read(parameter)
         return parameter.decode(self.cohort.state.rows[parameter.name].item(self.row))
 
     def _write(self, parameter: Parameter, value: Any) -> None:
-        if parameter.name not in self.Row.fields:
+        if parameter.name not in self._stored():
             return super()._write(parameter, value)
         self._check_change(parameter, value)
         self.cohort.state.rows[parameter.name][self.row] = parameter.encode(value)

@@ -164,7 +164,7 @@ class Organism(CellAgent):
 
     def _be_born(self, values: dict[str, Any]) -> int:
         """Take the parameter values, and return the row of the agent's compiled state."""
-        vars(self).update(values)
+        self.__dict__.update(values)
         return 0
 
     def _read(self, parameter: Parameter) -> Any:
@@ -172,7 +172,7 @@ class Organism(CellAgent):
 
     def _write(self, parameter: Parameter, value: Any) -> None:
         self._check_change(parameter, value)
-        vars(self)[parameter.name] = value
+        self.__dict__[parameter.name] = value
 
     def _check_change(self, parameter: Parameter, value: Any) -> None:
         """Raise if this agent cannot take a value that is valid in itself."""

@@ -170,9 +170,13 @@ class Flag(Parameter):
         return bool(value)
 
 
-@cache
 def parameters_of(owner: type) -> dict[str, Parameter]:
     """The parameters that a class of agent or model declares or inherits, by name."""
+    return _declared(owner)
+
+
+@cache
+def _declared(owner: type) -> dict[str, Parameter]:
     found = {name: value for base in reversed(owner.__mro__) for name, value in vars(base).items()}
     return {name: value for name, value in found.items() if isinstance(value, Parameter)}
 

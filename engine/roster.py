@@ -42,7 +42,7 @@ class Group:
         self.cast = tuple(
             Part(cohort.state, np.array(seats, np.int64)) for cohort, seats in by_cohort.items()
         )
-        self.kinds = tuple(type(part.state) for part in self.cast)
+        self.kinds: tuple[Any, ...] = tuple(type(part.state) for part in self.cast)
         self._scripted_seats = np.array([member.seat for member in self.scripted], np.int64)
 
     def emit(self) -> None:

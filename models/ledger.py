@@ -109,7 +109,7 @@ class Ledger:
 
     def _count_columns(self) -> dict[str, tuple[int, int]]:
         measures = {"B": RESPONSES, "R": REINFORCERS} | ({"P": PUNISHERS} if self.punishers else {})
-        columns = {}
+        columns: dict[str, tuple[int, int]] = {}
         for letter, measure in measures.items():
             columns |= {f"{letter}{k}": (k, measure) for k in range(1, self.roster.stage.counts.shape[2])}
             if self.other and measure != RESPONSES:

@@ -167,7 +167,7 @@ class Maze(Chamber):
         old = vars(self).get(parameter.name, value)
         parameter.check_change(old, value)
         self._refuse_t_maze_values([parameter.name])
-        vars(self)[parameter.name] = value
+        self.__dict__[parameter.name] = value
         if parameter.name in _T_MAZE and hasattr(self, "apparatus") and self._t_maze() != self.schedule:
             self.schedule = self._t_maze()
 

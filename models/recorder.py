@@ -24,6 +24,8 @@ class Recorder(mesa.DataCollector):
     read from the model's ledger instead. Reporters that users add work as in Mesa.
     """
 
+    agent_reporters: dict[str, Any]
+
     def __init__(self, ledger: Ledger) -> None:
         super().__init__(model_reporters={name: name for name in ("tick", "seed", "finished")})
         self.ledger = ledger

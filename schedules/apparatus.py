@@ -36,6 +36,8 @@ def live(
 class Apparatus:
     """The running state of a schedule: one copy for each seat, or one that all seats share."""
 
+    machine: Machine
+
     def __init__(self, shared: bool) -> None:
         self.shared = shared
         self.seats = 0
@@ -75,7 +77,8 @@ class Apparatus:
         old, first_seat, seats = self.machine, self.seats, self.seats + len(streams)
         first, count = len(old.copies), 1 if self.shared else seats
         self._post = grown(old.post, seats)
-        self.machine = Machine(*old[:4], *(grown(array, count) for array in old[4:8]), self._post)
+        copies = {name: grown(getattr(old, name), count) for name in ("copies", "timers", "gates", "places")}
+        self.machine = old._replace(**copies, post=self._post)
         self.machine.copies["stream"][first:] = streams[: count - first]
         stage.subjects["copy"][first_seat:seats] = 0 if self.shared else np.arange(first_seat, seats)
         self.seats = seats

@@ -32,7 +32,7 @@ _TOKEN = re.compile(
 _SIMPLE = {kind.symbol.lower(): kind for kind in SIMPLE}
 _COMPOUND: dict[str, Any] = {kind.symbol: kind for kind in (Concurrent, Chain, Tandem, Multiple, Mixed)}
 _MODIFIERS = {word.lower(): name for name, (word, _) in MODIFIERS.items()}
-_OPTIONS = {
+_OPTIONS: dict[Any, dict[str, str]] = {
     Concurrent: {"cod": "cod", "signalled": "signal_cod", "dependent": "dependent"},
     Chain: {"conditioned": "conditioned"},
     Multiple: {"every": "ticks", "shuffled": "shuffled"},

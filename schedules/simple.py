@@ -75,8 +75,8 @@ class Simple(Schedule):
     def __str__(self) -> str:
         words = [self.symbol, spell(self.value)] if self.has_value else [self.symbol]
         for name, (word, default) in MODIFIERS.items():
-            if (value := getattr(self, name, default)) != default:
-                words += [word, spell(value)]
+            if getattr(self, name, default) != default:
+                words += [word, spell(getattr(self, name))]
         return " ".join(words)
 
     def _as_part(self) -> str:

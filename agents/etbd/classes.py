@@ -115,6 +115,8 @@ def hamming_distances(classes: Any, encoding: str = "binary") -> pd.DataFrame:
     genes = [m ^ (m >> 1) if gray else m for m in members]
     rows = []
     for (first, a), (second, b) in itertools.combinations(enumerate(genes, 1), 2):
-        counts = sum(np.bincount(np.bitwise_count(gene ^ b), minlength=17) for gene in a) / (a.size * b.size)
+        counts: Any = sum(np.bincount(np.bitwise_count(gene ^ b), minlength=17) for gene in a) / (
+            a.size * b.size
+        )
         rows.append((first, second, np.flatnonzero(counts)[0], counts @ np.arange(17), counts[1]))
     return pd.DataFrame(rows, columns=["first", "second", "least", "mean", "one_flip"])

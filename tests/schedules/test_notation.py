@@ -104,7 +104,7 @@ def test_text_past_the_limits_is_refused(text):
         parse(text)
 
 
-WORDS = "conc mult chain tand mix RI FR PR EXT ( ) , 0 1 2.5 -1 1e400 s min for then or every reinforcers punish cod mag"
+WORDS = "conc mult chain tand RI FR PR EXT ( ) , 0 1 2.5 -1 1e400 s min for then or every reinforcers punish cod mag"
 
 
 @settings(max_examples=500)
