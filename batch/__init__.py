@@ -3,6 +3,7 @@
 from .designs import Design, sample
 from .forecast import Estimate, estimate
 from .plan import seeds
+from .pyetbd_run import pyetbd_table
 from .runner import SweepError, sweep
 from .spreadsheets import csv_text, export
 from .storage import load
@@ -16,6 +17,7 @@ __all__ = [
     "estimate",
     "export",
     "load",
+    "pyetbd_table",
     "read_study",
     "sample",
     "seeds",

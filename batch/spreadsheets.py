@@ -16,8 +16,10 @@ EXCEL_ROWS, EXCEL_CHARACTERS = 1_048_575, 32_767
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def export(results: pd.DataFrame | str | os.PathLike[str], path: str | os.PathLike[str]) -> None:
-    """Write a table, or the sweep stored in a folder, to a `.csv` or `.xlsx` file.
+def export(
+    results: pd.DataFrame | str | os.PathLike[str], path: str | os.PathLike[str], sheet: str = "results"
+) -> None:
+    """Write a table, or the sweep stored in a folder, to a `.csv` file or a `sheet` of a new `.xlsx` file.
 
     Excel cells are typed as text. CSV has no types, so text that a spreadsheet would run as a formula
     gets an apostrophe in front.
@@ -29,7 +31,7 @@ def export(results: pd.DataFrame | str | os.PathLike[str], path: str | os.PathLi
         if path.suffix.lower() == ".csv":
             file.write(csv_text(table).encode())
         else:
-            _write_excel(table, file)
+            _write_excel(table, file, sheet)
 
 
 def check_destination(path: Path, folder: Path | None) -> None:
@@ -52,14 +54,14 @@ def _defuse(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
 
 
-def _write_excel(table: pd.DataFrame, file: IO[bytes]) -> None:
+def _write_excel(table: pd.DataFrame, file: IO[bytes], title: str) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
     if len(table) > EXCEL_ROWS:
         raise ValueError(f"Excel holds {EXCEL_ROWS:,} rows and the table has {len(table):,}. Use .csv.")
     book = Workbook(write_only=True)
-    sheet = book.create_sheet("results")
+    sheet = book.create_sheet(title)
 
     def cell(value: Any) -> Any:
         value = None if pd.isna(value) is True else label(value)

@@ -10,6 +10,7 @@ from typing import Any
 from ..models import MODELS
 from .designs import Design, sample
 from .labels import label
+from .pyetbd_file import from_pyetbd
 
 FORMAT = 1
 KEYS = ("format", "model", "repetitions", "seed", "measure", "parameters", "conditions", "sample")
@@ -96,4 +97,4 @@ def _toml(value: Any) -> str:
 
 
 # For each kind of file, a function from its text to the arguments of `sweep`.
-READERS: dict[str, Callable[[str], dict[str, Any]]] = {".toml": _from_toml}
+READERS: dict[str, Callable[[str], dict[str, Any]]] = {".toml": _from_toml, ".json": from_pyetbd}

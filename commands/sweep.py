@@ -24,12 +24,13 @@ def sweep(
     export: Path | None,
     dry_run: bool,
 ) -> None:
-    """Run the study in FILE and store its rows.
+    """Run the study in FILE, a .toml study or a pyetbd .json experiment, and store its rows.
 
     The same command resumes after an interruption, and computes only the new runs after you add levels or
     repetitions.
     """
     from .. import batch
+    from ..batch.pyetbd_run import PyetbdRun
     from ..batch.spreadsheets import check_destination
 
     with plain_errors():
@@ -49,6 +50,8 @@ def sweep(
         except KeyboardInterrupt:
             click.echo("Interrupted. The same command resumes.", err=True)
             raise SystemExit(INTERRUPTED) from None
-        if export:
+        if export and study["model"] is PyetbdRun:
+            batch.export(batch.pyetbd_table(batch.load(out)), export, sheet="Data")
+        elif export:
             batch.export(out, export)
     click.echo(f"All runs are in {out} (seed {seed}).")

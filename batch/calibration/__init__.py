@@ -1,0 +1,19 @@
+"""Real subjects beside virtual ones: calibration, likelihood and next-response prediction."""
+
+from .comparison import Comparison, compare_agents
+from .likelihood import fit_likelihood
+from .prediction import predict_responses
+from .records import replay
+from .recovery import recover, recovery_summary
+from .simulated import calibrate
+
+__all__ = [
+    "Comparison",
+    "calibrate",
+    "compare_agents",
+    "fit_likelihood",
+    "predict_responses",
+    "recover",
+    "recovery_summary",
+    "replay",
+]

@@ -1,0 +1,153 @@
+"""Subjects beside agents on the same schedules."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ...analysis.columns import Names, listed
+from ...analysis.matching import fit_matching
+from ...engine.seeds import choose_seed
+from ...models import Chamber
+from .conditions import checked_counts, condition_numbers, conditions_of
+from .measures import MEASURES, measures_for
+from .sessions import Sessions
+from .space import Space, spaces_of
+from .subjects import named, subjects_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+OBSERVED = "observed"
+WARMUP = 500
+ORGANISMS = 20
+MOST_SUBJECTS = 1000
+
+Search = Callable[[Sessions, Space, int], pd.DataFrame]
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Subjects beside agents. Every table starts with the `by` columns and `agent`, "observed" for a subject.
+
+    Attributes
+    ----------
+    fits
+        The matching law (`a`, `log_b`, `pvaf`) of each subject and agent, and for each measure the agent's
+        root mean square error, such as `preference_rmse`.
+    estimates
+        Each calibrated `parameter` with its `estimate`, its 95% interval from `low` to `high`, whether it is
+        `identified`, and a `note`. Empty if nothing was searched.
+    conditions
+        Each condition's `schedule`, mean counts per session and measures. The middle 95% of the single
+        sessions is in columns such as `preference_low` and `preference_high`.
+    notes
+        What had to be assumed, as sentences.
+    """
+
+    fits: pd.DataFrame
+    estimates: pd.DataFrame
+    conditions: pd.DataFrame
+    by: list[Hashable]
+    measures: list[str]
+    notes: list[str]
+    seed: int
+
+    def table(self) -> pd.DataFrame:
+        """The fits, with a row for each estimate."""
+        if self.estimates.empty:
+            return self.fits
+        return self.fits.merge(self.estimates, "left", [*self.by, "agent"])
+
+    def plot(self) -> "Figure":
+        """Observed against simulated behavior: a panel for each subject and measure."""
+        from .figure import plot_comparison
+
+        return plot_comparison(self.conditions, self.by, self.measures)
+
+    def __repr__(self) -> str:
+        tables = (t.to_string(index=False, float_format="{:.3g}".format, na_rep="") for t in self._filled())
+        return "\n\n".join([*tables, "\n".join([*self.notes, f"The seed was {self.seed}."])])
+
+    def _filled(self) -> list[pd.DataFrame]:
+        return [table for table in (self.fits, self.estimates) if not table.empty]
+
+
+def compare_agents(
+    table: pd.DataFrame,
+    agent: Any = "etbd+q",
+    by: Names = None,
+    *,
+    schedule: str | None = None,
+    ticks: int | None = None,
+    warmup: int = WARMUP,
+    seed: int | None = None,
+    **parameters: Any,
+) -> Comparison:
+    """Put each subject's matching fit beside those of agents on the same schedules. Nothing is searched.
+
+    It runs in this process. The arguments are those of `calibrate`.
+    """
+    spaces = spaces_of(agent, (), parameters)
+    return compare(table, spaces, by, schedule=schedule, ticks=ticks, warmup=warmup, seed=seed)
+
+
+def compare(
+    table: pd.DataFrame,
+    spaces: list[Space],
+    by: Names,
+    *,
+    schedule: str | None,
+    ticks: int | None,
+    warmup: int,
+    seed: int | None,
+    measures: str | Iterable[str] | None = None,
+    workers: int | None = 1,
+    search: Search | None = None,
+    progress: Callable[[list[Any]], Iterable[Any]] = iter,
+) -> Comparison:
+    """Simulate each kind of agent in each subject's conditions, at the values that `search` finds."""
+    seed, warmup = choose_seed(None, seed), Chamber.warmup.check(warmup)
+    table, notes = checked_counts(table, schedule, ticks)
+    names, subjects = measures_for(table, measures), list(subjects_of(table, by))
+    if len(subjects) > MOST_SUBJECTS:
+        raise ValueError(f"by={by!r} makes {len(subjects):,} subjects and the limit is {MOST_SUBJECTS:,}.")
+    plans = [(key, rows, Sessions.of(rows, names, warmup, workers)) for key, rows in subjects]
+    fits, estimates, conditions = [], [], []
+    for key, rows, sessions in progress(plans):
+        observed = _summary(rows, condition_numbers(rows), names)
+        fits.append(named(key, _fit(OBSERVED, rows)))
+        conditions.append(named(key | {"agent": OBSERVED}, observed))
+        for space in spaces:
+            values = {}
+            if search and space.ranges:
+                found = search(sessions, space, seed)
+                values = dict(zip(found["parameter"], found["estimate"], strict=True))
+                estimates.append(named(key, found))
+            organisms = sessions.run(space, [values], ORGANISMS, seed)
+            simulated = _summary(organisms, np.arange(len(organisms)) // ORGANISMS, names)
+            errors = {f"{n}_rmse": np.sqrt(np.mean((simulated[n] - observed[n]) ** 2)) for n in names}
+            fits.append(named(key, _fit(space.kind.kind, organisms).assign(**errors)))
+            conditions.append(named(key | {"agent": space.kind.kind}, simulated))
+    tables = (
+        pd.concat(parts or [pd.DataFrame()], ignore_index=True) for parts in (fits, estimates, conditions)
+    )
+    return Comparison(next(tables), next(tables), next(tables), listed(by), names, notes, seed)
+
+
+def _summary(rows: pd.DataFrame, numbers: np.ndarray, names: list[str]) -> pd.DataFrame:
+    """Each condition's mean counts and measures, with the spread of the measures between sessions."""
+    summary = conditions_of(rows, numbers)
+    for name in names:
+        each = MEASURES[name].of(rows).groupby(numbers)
+        summary[name] = each.mean()
+        summary[f"{name}_low"], summary[f"{name}_high"] = each.quantile(0.025), each.quantile(0.975)
+    return summary
+
+
+def _fit(agent: str, rows: pd.DataFrame) -> pd.DataFrame:
+    if "B2" not in rows:
+        return pd.DataFrame({"agent": [agent]})
+    return fit_matching(rows).assign(agent=agent)[["agent", "a", "log_b", "pvaf"]]

@@ -1,0 +1,145 @@
+"""Calibration: the parameters at which an agent's simulated behavior is nearest to a subject's.
+
+Simulated counts are noisy, which misleads an optimizer. So sweeps sample the parameters, a smooth surface is
+laid through the results, and the optimizer works on that.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import digamma
+from scipy.stats import f as f_distribution
+from tqdm.auto import tqdm
+
+from ...analysis.columns import Names
+from ..designs import whole_number
+from .comparison import WARMUP, Comparison, compare
+from .measures import measured
+from .search import CONFIDENCE, best_point, estimates, scatter
+from .sessions import Sessions
+from .space import Free, Space, spaces_of
+from .surface import Surface
+
+TICKS_PER_CANDIDATE = 100_000
+
+
+def calibrate(
+    table: pd.DataFrame,
+    agent: Any = "etbd+q",
+    by: Names = None,
+    *,
+    free: Free = None,
+    measures: str | Iterable[str] | None = None,
+    schedule: str | None = None,
+    ticks: int | None = None,
+    warmup: int = WARMUP,
+    candidates: int = 128,
+    seed: int | None = None,
+    workers: int | None = None,
+    progress: bool = False,
+    **fixed: Any,
+) -> Comparison:
+    """Search agents' parameters so that their behavior on each subject's schedules matches the subject's.
+
+    Parameters
+    ----------
+    table
+        One row per session or condition, with B1, B2, R1 and R2 (or only B1 and R1), and if they are known
+        `schedule`, `ticks` and `changeovers`.
+    agent
+        A name, names joined by "+", or an `Organism` class. Each kind is calibrated apart.
+    by
+        The columns that tell subjects apart.
+    free
+        The parameters to search: names, or a dictionary of `(low, high)`. By default the agent's main ones.
+    measures
+        What to match: "preference", "changeovers" or "rate". By default preference, with changeovers if the
+        table has them; on a single schedule, rate.
+    schedule
+        The column of schedules, if it is not called `schedule`. With none, RI schedules are estimated from
+        the obtained reinforcers.
+    ticks
+        The length of a session in seconds, in place of a `ticks` column. With neither, an hour.
+    warmup
+        Ticks that an agent spends on each schedule before counting starts.
+    candidates
+        How many sets of values are simulated for each subject and agent.
+    seed, workers
+        As for `sweep`.
+    progress
+        Whether to show a bar.
+    **fixed
+        Values of parameters that are not searched.
+    """
+    spaces = spaces_of(agent, free, fixed)
+    if not any(space.ranges for space in spaces):
+        raise ValueError("There is no parameter to search. Name one with free, or use compare_agents.")
+    return compare(
+        table,
+        spaces,
+        by,
+        schedule=schedule,
+        ticks=ticks,
+        warmup=warmup,
+        seed=seed,
+        measures=measures,
+        workers=workers,
+        search=partial(_search, candidates=whole_number("candidates", candidates, 32, 1024)),
+        progress=partial(tqdm, unit="subject", disable=not progress, leave=False),
+    )
+
+
+def _search(sessions: Sessions, space: Space, seed: int, candidates: int) -> pd.DataFrame:
+    """Simulate candidates all over the ranges, then as many where the fit is promising, and estimate."""
+    observed, names, dimensions = sessions.observed, sessions.measures, len(space.ranges)
+    n = int(np.clip(round(TICKS_PER_CANDIDATE / (sessions.ticks + sessions.warmup).sum()), 2, 50))
+
+    def simulate(points: np.ndarray, stage: int) -> np.ndarray:
+        organisms = sessions.run(space, [space.at(point) for point in points], n, seed + stage)
+        return measured(organisms, names).reshape(len(points), len(observed), n, len(names))
+
+    repeats = sessions.conditions["sessions"].to_numpy()
+    points = scatter(dimensions, candidates // 2, seed)
+    results = simulate(points, 1)
+    many = scatter(dimensions, 8 * len(points), seed + 1)
+    promising = many[np.argsort(_deviances(points, results, observed, repeats)(many))[: len(points)]]
+    points, results = np.vstack([points, promising]), np.vstack([results, simulate(promising, 2)])
+    deviances = _deviances(points, results, observed, repeats)
+
+    def deviance(point: np.ndarray) -> float:
+        return float(deviances(point[None])[0])
+
+    # With few conditions and a variance that is itself estimated, the limit comes from F, not chi-square.
+    spare = max(observed.size - dimensions, 1)
+    rise = observed.size * np.log1p(f_distribution.ppf(CONFIDENCE, 1, spare) / spare)
+    return estimates(space, deviance, best_point(deviance, dimensions), rise)
+
+
+def _deviances(
+    points: np.ndarray, results: np.ndarray, observed: np.ndarray, repeats: np.ndarray
+) -> Callable[[np.ndarray], np.ndarray]:
+    """-2 log likelihood of the observed measures at any points, taking them to be normal about simulated ones.
+
+    `results` has the shape (points, conditions, organisms, measures). A measure's variance is that of the
+    simulated sessions, or its misfit where that is larger: a poor model gets wide intervals.
+    """
+    _, conditions, organisms, _ = results.shape
+    half = conditions * (organisms - 1) / 2  # a log variance is too low by log(half) - digamma(half)
+    log_noise = np.log(results.var(axis=2, ddof=1).mean(axis=1) + 1e-6) + np.log(half) - digamma(half)
+    noises = Surface(points, log_noise, np.ones(len(points)))
+    steadied = np.exp(noises(points)[0])
+    means = [Surface(points, results[..., k].mean(axis=2), noise) for k, noise in enumerate(steadied.T)]
+
+    def deviances(at: np.ndarray) -> np.ndarray:
+        expected, doubts = (
+            np.stack(part, axis=-1) for part in zip(*(mean(at) for mean in means), strict=True)
+        )
+        squares = (expected - observed) ** 2
+        variances = np.exp(noises(at)[0])[:, None] / repeats[:, None] + doubts[:, None]
+        variances += np.maximum((squares - variances).mean(axis=1, keepdims=True), 0)
+        return (squares / variances + np.log(variances)).sum(axis=(1, 2))
+
+    return deviances

@@ -1,0 +1,96 @@
+"""Which of an agent's parameters are searched, and over what range."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ...agents import ETBDOrganism, Meliorator, Organism, QLearner, kinds_of
+from ...agents.compiled import CompiledOrganism
+from ...agents.kinds import check_keywords
+from ...engine.parameters import Number, parameters_of
+
+Range: TypeAlias = tuple[float, float]
+Free: TypeAlias = str | Iterable[str] | Mapping[str, Range | None] | None
+
+MOST_FREE = 6
+USUAL: dict[type, dict[str, Range]] = {
+    ETBDOrganism: {"mutation_rate": (0.005, 0.8), "fdf_mean": (10, 200)},
+    QLearner: {"alpha": (0.005, 1), "gamma": (0, 0.99), "tau": (0.003, 3)},
+    Meliorator: {"memory": (5, 2000), "shift": (0.001, 1)},
+}
+
+
+@dataclass(frozen=True)
+class Space:
+    """One kind of agent with its free and fixed parameters. A search sees the ranges as a unit cube."""
+
+    kind: type[Organism]
+    ranges: dict[str, Range]
+    fixed: dict[str, Any]
+
+    def at(self, point: Iterable[float]) -> dict[str, float]:
+        """The free parameters' values at a point of the cube. A range of tenfold or more is logarithmic."""
+        values = {}
+        for (name, (low, high)), share in zip(self.ranges.items(), point, strict=True):
+            value = low * (high / low) ** share if 0 < 10 * low <= high else low + (high - low) * share
+            values[name] = float(min(max(value, low), high))
+        return values
+
+
+def spaces_of(agent: Any, free: Free, fixed: Mapping[str, Any]) -> list[Space]:
+    """A space for each kind of agent. Each takes those of the free and fixed parameters that it has."""
+    kinds = list(dict.fromkeys(kinds_of(agent)))
+    asked = dict(free) if isinstance(free, Mapping) else dict.fromkeys(_names(free))
+    check_keywords([*asked, *fixed], kinds, ())
+    if both := [name for name in asked if name in fixed]:
+        raise ValueError(f"{both[0]} is both free and set to {fixed[both[0]]!r}. Leave out one of the two.")
+    spaces = []
+    for kind in kinds:
+        usual = _usual_ranges(kind)
+        names = [name for name in (usual if free is None else asked) if name in kind.keywords()]
+        ranges = {name: _range(kind, name, asked.get(name) or usual.get(name)) for name in names}
+        own = {name: value for name, value in fixed.items() if name in kind.keywords()}
+        ranges = {name: span for name, span in ranges.items() if name not in own}
+        if len(ranges) > MOST_FREE:
+            raise ValueError(
+                f"{kind.kind} has {len(ranges)} free parameters and the limit is {MOST_FREE}. "
+                "Name the ones to search with free."
+            )
+        spaces.append(Space(kind, ranges, own))
+    return spaces
+
+
+def _names(free: Any) -> list[str]:
+    return [free] if isinstance(free, str) else list(free or ())
+
+
+def _usual_ranges(kind: type[Organism]) -> dict[str, Range]:
+    """The main parameters of a built-in agent, or the real numbers that a user's own agent declares."""
+    if issubclass(kind, CompiledOrganism):
+        return next((ranges for base, ranges in USUAL.items() if issubclass(kind, base)), {})
+    return {name: _offered(p) for name, p in parameters_of(kind).items() if type(p) is Number}
+
+
+def _range(kind: type[Organism], name: str, span: Any) -> Range:
+    parameter = parameters_of(kind).get(name)
+    if type(parameter) is not Number:
+        raise ValueError(
+            f"{name} cannot be searched, because it is not declared as a real Number. "
+            "Set it to each value in turn and compare the fits."
+        )
+    if span is None:
+        span = _offered(parameter)
+    if np.shape(span) != (2,):
+        raise ValueError(f"The range of {name} must be two numbers, low then high, not {span!r}.")
+    low, high = (parameter.check(end, f"each end of the range of {name}") for end in span)
+    if not low < high:
+        raise ValueError(f"The range of {name} must go from low to high, not from {low:g} to {high:g}.")
+    return low, high
+
+
+def _offered(parameter: Number) -> Range:
+    """The range of the parameter's slider, a step short of an end that is not allowed."""
+    low, high, step = parameter.slider
+    return low + step * (low == parameter.exclude), high - step * (high == parameter.exclude)

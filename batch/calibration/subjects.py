@@ -1,0 +1,34 @@
+"""Dividing a table among its subjects, and putting their results together."""
+
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+import pandas as pd
+
+from ...analysis.columns import Names
+from ...analysis.groups import Groups
+
+Key = dict[Hashable, Any]
+
+
+def subjects_of(table: pd.DataFrame, by: Names) -> Iterator[tuple[Key, pd.DataFrame]]:
+    """The values that name each subject, and its rows."""
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(f"Expected a DataFrame, not {type(table).__name__}. Read a file with read_table.")
+    if table.empty:
+        raise ValueError("The table has no rows.")
+    groups = Groups.of(table, by)
+    for group, rows in enumerate(groups.rows()):
+        yield {name: groups.keys[name].iloc[group] for name in groups.keys}, table.iloc[rows]
+
+
+def named(key: Key, results: pd.DataFrame) -> pd.DataFrame:
+    """A subject's results with its name in front."""
+    if clash := [name for name in key if name in results]:
+        raise ValueError(f"Cannot group by {clash[0]!r}: the result has such a column. Rename yours.")
+    return pd.concat([pd.DataFrame(key, index=results.index), results], axis=1)
+
+
+def title(key: Key) -> str:
+    """A subject's name for a message or a figure."""
+    return ", ".join(f"{name} {value}" for name, value in key.items()) or "the subject"

@@ -1,0 +1,123 @@
+import io
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from operantlab.analysis import fit_matching
+from operantlab.batch import sweep
+from operantlab.batch.calibration import calibrate, compare_agents, recover, recovery_summary
+from operantlab.cli import main
+from operantlab.models import Chamber
+from operantlab.schedules import parse
+
+PAIRS = ["conc RI 15 RI 90", "conc RI 30 RI 60", "conc RI 40 RI 40", "conc RI 60 RI 30", "conc RI 90 RI 15"]
+QUICK = {"candidates": 32, "workers": 1}
+
+
+def subject(agent="q", schedule=PAIRS, **parameters):
+    design = {"schedule": schedule, "agent": agent, "ticks": 10_500, "warmup": 500, **parameters}
+    return sweep(Chamber, design, seed=1, workers=1, progress=False, measure=Chamber.totals)
+
+
+@pytest.fixture(scope="module")
+def bird():
+    return subject(tau=0.2)
+
+
+def test_etbds_mutation_rate_is_recovered_from_simulated_subjects():
+    found = recover("etbd", {"mutation_rate": [0.04, 0.3]}, ticks=10_000, seed=1, **QUICK)
+    assert found["estimate"].tolist() == pytest.approx([0.04, 0.3], rel=0.3)
+    (summary,) = recovery_summary(found).to_dict("records")
+    assert summary["correlation"] == pytest.approx(1)
+    assert summary["identified"] == 1
+
+
+def test_a_parameter_with_no_effect_is_reported_as_not_identified(bird):
+    # A softmax learner never uses epsilon.
+    found = calibrate(bird, "q", free=["tau", "epsilon"], seed=1, candidates=64, workers=1)
+    tau, epsilon = found.estimates.to_dict("records")
+    assert tau["estimate"] == pytest.approx(0.2, rel=0.25)
+    assert tau["low"] < tau["estimate"] < tau["high"]
+    assert tau["identified"]
+    assert epsilon["note"] == "the data cannot identify it"
+
+
+def test_a_subject_that_the_agent_cannot_match_gets_a_wider_interval(bird):
+    biased = bird.assign(B1=bird["B1"] * 2)
+    near, far = (
+        calibrate(table, "q", free="tau", measures="preference", seed=1, **QUICK).estimates.iloc[0]
+        for table in (bird, biased)
+    )
+    assert far["high"] / far["low"] > 2 * near["high"] / near["low"]
+
+
+def test_the_comparison_repeats_the_subjects_own_fit(bird):
+    fits = compare_agents(bird, seed=1, ticks=3000).fits.set_index("agent")
+    assert fits.loc["observed", "a"] == fit_matching(bird)["a"][0]
+    assert fits.loc["observed", "a"] < fits.loc["q", "a"] < fits.loc["etbd", "a"]
+
+
+def test_one_seed_gives_one_comparison(bird):
+    first, again, other = (compare_agents(bird, "q", seed=seed, ticks=500).fits for seed in (1, 1, 2))
+    assert first.equals(again)
+    assert not first.equals(other)
+
+
+def test_missing_schedules_are_estimated_from_the_reinforcers_with_a_note(bird):
+    found = compare_agents(bird.drop(columns="schedule"), "q", seed=1)
+    assert "estimated from the obtained reinforcers" in found.notes[0]
+    estimated = [part.value for text in found.conditions["schedule"][:5] for part in parse(text).parts]
+    assert estimated == pytest.approx(
+        [part.value for text in PAIRS[::-1] for part in parse(text).parts], rel=0.25
+    )
+
+
+def test_many_sessions_without_schedules_are_pooled_and_zeros_are_kept():
+    table = pd.DataFrame({"B1": range(40), "B2": 50, "R1": 0, "R2": 5})
+    found = compare_agents(table, "q", seed=1)
+    observed = found.conditions.query("agent == 'observed'")
+    assert len(observed) == 9
+    assert observed["sessions"].sum() == 40
+    assert observed["schedule"].str.startswith("conc EXT RI").all()
+    assert "3,600 seconds" in found.notes[0]
+
+
+def test_on_single_schedules_the_rate_is_matched():
+    table = subject("etbd", ["RI 5", "RI 20", "RI 80"], fdf_mean=80)
+    found = calibrate(table, "etbd", free="fdf_mean", seed=1, **QUICK)
+    assert found.estimates["estimate"][0] == pytest.approx(80, rel=0.25)
+    assert found.plot().axes[0].get_ylabel() == "Responses per second"
+
+
+@pytest.mark.parametrize(
+    ("change", "keywords", "message"),
+    [
+        ({"schedule": "conc RI 30 RY 60"}, {}, "Row 0, column schedule"),
+        ({"schedule": "RI 30"}, {}, "counts for 2 alternatives"),
+        ({"B1": -1}, {}, "Column 'B1' holds '-1'"),
+        ({"B3": 1}, {}, "one or two alternatives"),
+        ({"B1": 0, "B2": 0}, {}, "No row has responses"),
+        ({}, {"free": "taw"}, "Did you mean 'tau'"),
+        ({}, {"free": "policy"}, "policy cannot be searched"),
+        ({}, {"free": {"alpha": (0, 2)}}, "range of alpha"),
+        ({}, {"free": {"alpha": (0.5, 0.1)}}, "from low to high"),
+        ({}, {"free": "tau", "tau": 0.1}, "both free and set"),
+        ({}, {"measures": "speed"}, "not 'speed'"),
+        ({}, {"agent": "wsls"}, "no parameter to search"),
+    ],
+)
+def test_bad_input_is_refused_by_name(bird, change, keywords, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        calibrate(bird.assign(**change), **{"agent": "q"} | keywords)
+
+
+def test_the_command_calibrates_each_subject_and_saves_the_figure(bird, tmp_path):
+    table = pd.concat([bird.assign(rat="a"), subject(tau=0.6).assign(rat="b")])
+    table.rename(columns={"schedule": "Program"}).to_csv(tmp_path / "rats.csv", index=False)
+    options = "--by rat --agent q --free tau=0.05:1 --schedule program --candidates 32 --seed 1"
+    files = [str(tmp_path / "rats.csv"), "--plot", str(tmp_path / "rats.png")]
+    result = CliRunner().invoke(main, ["calibrate", *files, *options.split(), "--workers", "1"])
+    printed = pd.read_csv(io.StringIO(result.stdout)).query("agent == 'q'")
+    assert printed["estimate"].tolist() == pytest.approx([0.2, 0.6], rel=0.3)
+    assert (tmp_path / "rats.png").read_bytes().startswith(b"\x89PNG")

@@ -1,0 +1,164 @@
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from operantlab.agents import KINDS, Number, Organism, QLearner
+from operantlab.batch.calibration import fit_likelihood, predict_responses, recover, replay
+from operantlab.cli import main
+from operantlab.models import Chamber
+
+FIVE_TRIALS = pd.DataFrame({"behavior": [0, 0, 1, 1, 0], "reinforcers": [1, 0, 1, 0, 1]})
+
+
+class Biased(Organism):
+    bias = Number(0.5, 0, 1, "Chance of the first alternative", slider=(0.1, 0.9, 0.1))
+
+    def probabilities(self, stimulus):
+        return [self.bias, 1 - self.bias]
+
+    def emit(self, stimulus):
+        return int(self.random.random() >= self.bias)
+
+
+class Stays(Organism):
+    choice = 0
+
+    def emit(self, stimulus):
+        return self.choice
+
+    def learn(self, consequence):
+        self.choice = consequence.behavior
+
+
+class QInPython(QLearner):
+    def learn(self, consequence):
+        super().learn(consequence)
+
+
+def log_of(schedule="conc RI 10 RI 30", agent="q", ticks=3000, **keywords):
+    model = Chamber(schedule, agent, ticks=ticks, events=True, rng=1, **keywords)
+    model.finish()
+    return model.events()
+
+
+def choices(behaviors):
+    return pd.DataFrame({"behavior": behaviors, "reinforcers": 0})
+
+
+def test_replay_gives_the_softmax_of_the_hand_worked_values():
+    left, right = np.array([0, 0.1, 0.0995, 0.0995, 0.0995]), np.array([0, 0, 0, 0.1095, 0.1089])
+    expected = 1 / (1 + np.exp((right - left) / 0.1))
+    assert replay(FIVE_TRIALS, "q")["p1"].to_numpy() == pytest.approx(expected, abs=2e-4)
+
+
+def test_the_python_path_and_the_compiled_path_give_the_same_chances():
+    events = log_of("mult (conc RI 5 RI 20) (conc RI 20 RI 5) every 20 ticks", ticks=150)
+    assert replay(events, QInPython)["p1"].to_numpy() == pytest.approx(replay(events, "q")["p1"].to_numpy())
+
+
+def test_a_compiled_agent_is_replayed_without_python(monkeypatch):
+    monkeypatch.setattr(QLearner, "_run", lambda *_, **__: pytest.fail("a tick was run from Python"))
+    assert replay(FIVE_TRIALS, "q")["p1"].iloc[1] > 0.5
+
+
+@pytest.mark.parametrize("agent", KINDS)
+def test_no_agent_sees_a_response_before_predicting_it(agent):
+    events = log_of(ticks=200)
+    changed = events.assign(
+        behavior=np.where(events.index >= 150, 1 - events["behavior"], events["behavior"])
+    )
+    before, after = (replay(log, agent, copies=3)[["p1", "p2", "p_other"]] for log in (events, changed))
+    assert before.iloc[:151].equals(after.iloc[:151])
+    assert before.sum(axis=1).to_numpy() == pytest.approx(1)
+
+
+def test_etbd_comes_to_expect_the_response_that_is_reinforced():
+    chances = replay(pd.DataFrame({"behavior": [1] * 50, "reinforcers": 1}), "etbd").iloc[-1]
+    assert chances["p2"] > 0.5 > chances["p1"]
+
+
+def test_a_subject_keeps_its_history_across_sessions_and_shares_none():
+    events = pd.concat([FIVE_TRIALS.assign(subject=s, AgentID=k) for k, s in enumerate("aab")])
+    first = replay(events, "q")["p1"].iloc[::5].tolist()
+    assert first[0] == first[2] == 0.5 < first[1]
+
+
+def test_maximum_likelihood_finds_a_binomial_share_and_its_interval():
+    (fit,) = fit_likelihood(choices([0] * 70 + [1] * 30), Biased).to_dict("records")
+    assert fit["estimate"] == pytest.approx(0.7, abs=1e-3)
+    assert fit["log_likelihood"] == pytest.approx(70 * np.log(0.7) + 30 * np.log(0.3), abs=1e-3)
+    for end in (fit["low"], fit["high"]):
+        assert 70 * np.log(end) + 30 * np.log(1 - end) == pytest.approx(
+            fit["log_likelihood"] - 1.92, abs=0.02
+        )
+
+
+def test_a_q_learner_is_recovered_from_its_choices():
+    found = recover("q", [{"alpha": 0.3, "tau": 0.25}], ticks=2000, method="likelihood", seed=1)
+    assert found["estimate"].tolist() == pytest.approx([0.3, 0.25], rel=0.3)
+    assert found["identified"].all()
+
+
+def test_without_reinforcers_nothing_is_identified():
+    fits = fit_likelihood(log_of("conc EXT EXT", ticks=200), free=["alpha", "tau"])
+    assert not fits["identified"].any()
+    assert fits["log_likelihood"].tolist() == pytest.approx([200 * np.log(0.5)] * 2)
+
+
+def test_the_baselines_learn_from_the_first_part_only():
+    events = choices([0] * 60 + [1] * 20 + [1, 1, 1, 1, 0] * 4)
+    scores = predict_responses(events, Stays, holdout=0.2).set_index("predictor")
+    assert scores["held_out"].tolist() == [20] * 3
+    assert scores["accuracy"].to_dict() == pytest.approx(
+        {"Stays": 13 / 20, "repeat the last response": 13 / 20, "base rate": 4 / 20}
+    )
+    chances = 0.99 * np.array([0.75, 0.25]) + 0.005
+    assert scores.loc["base rate", "log_loss"] == pytest.approx(-np.log2(chances) @ [0.2, 0.8])
+
+
+def test_a_learner_is_fitted_to_the_first_part_only():
+    scores = predict_responses(choices([0, 0, 0, 1] * 10 + [1] * 40), Biased, holdout=0.5)
+    assert float(scores["fitted"][0].removeprefix("bias=")) == pytest.approx(0.75, abs=0.005)
+    assert scores["accuracy"][0] == 0
+
+
+def test_a_q_learner_predicts_a_q_learner_better_than_the_baselines():
+    scores = predict_responses(log_of(alpha=0.4, gamma=0.5), "q+etbd", copies=3)
+    assert scores.loc[scores["log_loss"].idxmin(), "predictor"] == "q"
+
+
+def test_other_behavior_is_predicted_only_on_a_single_schedule():
+    single, choice = log_of("RI 10", "etbd", 500), log_of(agent="etbd", ticks=500)
+    assert predict_responses(single, "wsls", holdout=0.5)["held_out"][0] == 250
+    assert predict_responses(choice, "wsls", holdout=0.5)["held_out"][0] == round(
+        (choice.behavior >= 0).sum() / 2
+    )
+
+
+@pytest.mark.parametrize(
+    ("events", "keywords", "message"),
+    [
+        (choices([0, 1] * 10), {"agent": "etbd"}, "etbd has no trial-by-trial likelihood"),
+        (choices([0, 1] * 10), {"agent": Stays}, "method probabilities"),
+        (choices([0, 1]), {}, "2 responses"),
+        (choices([0, 1.5]), {}, "Row 1 has 1.5 for behavior"),
+        (choices([0, 2]), {"schedule": "conc RI 5 RI 5"}, "Row 1 has 2 for behavior"),
+        (choices([0, 1]).assign(reinforcers=[0, np.nan]), {}, "Row 1 has nan for reinforcers"),
+        (choices([0, 1]).assign(tick=[2, 1]), {}, "Time goes back in row 1"),
+        (choices([0, 1]).drop(columns="behavior"), {}, "no column 'behavior'"),
+    ],
+)
+def test_a_log_that_cannot_be_fitted_is_refused(events, keywords, message):
+    with pytest.raises(ValueError, match=message):
+        fit_likelihood(events, **keywords)
+
+
+def test_the_commands_take_an_event_log_from_a_pipe():
+    text = log_of(ticks=300).to_csv(index=False)
+    fitted = CliRunner().invoke(main, ["calibrate", "-", "--free", "tau=0.02:2"], input=text)
+    assert fitted.stdout.splitlines()[1].startswith("1,q,tau,")
+    predicted = CliRunner().invoke(main, ["predict", "-", "--agent", "wsls"], input=text)
+    assert [line.split(",")[1] for line in predicted.stdout.splitlines()[1::2]] == ["wsls", "base rate"]
+    refused = CliRunner().invoke(main, ["calibrate", "-", "--where", "phase=1"], input=text)
+    assert "--where is for a table of counts" in refused.stderr
