@@ -9,9 +9,7 @@ from .terminal import plain_errors
 
 @click.command()
 @click.argument("study", required=False)
-@click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), help="Folder.  [default: results/STUDY]"
-)
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="[default: results/STUDY]")
 @click.option("--repetitions", type=int, help="Repetitions of each condition.  [default: the study's own]")
 @click.option("--seed", type=int, help="Another seed gives an independent replication.  [default: 1]")
 @click.option("--source", is_flag=True, help="Print the study's file, to start your own from it.")
@@ -32,7 +30,7 @@ def replicate(
         else:
             out = out or Path("results", study)
             report = studies.replicate(study, out, repetitions, seed)
-            for result in report.results:
+            for result in report.highlights:
                 expected = result.published and f" (expected {result.published})"
                 click.echo(f"{result.verdict:9} {result.measure}: {result.estimate()}{expected}")
             click.echo(f"{report.summary()} Seed {report.seed}. The report is {out / 'report.html'}")

@@ -7,18 +7,30 @@ import os
 import platform
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jinja2
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from ... import engine
 from ..spreadsheets import csv_text
-from ._results import AGREES, MARGIN, MISS, UNDECIDED, Result, judge_side, judge_value, mean_and_error
+from ._results import (
+    AGREES,
+    MARGIN,
+    MISS,
+    UNDECIDED,
+    Result,
+    judge_side,
+    judge_value,
+    mean_and_error,
+    statistic_and_error,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,6 +47,7 @@ class Section:
 
     title: str = ""
     text: str = ""
+    folded: bool = False
     results: list[Result] = field(default_factory=list)
     figures: dict[str, str] = field(default_factory=dict)
     tables: dict[str, str] = field(default_factory=dict)
@@ -43,8 +56,8 @@ class Section:
 class Report:
     """The results, tables and figures of a study.
 
-    Wherever a method takes `obtained`, give one value for each repetition: the report shows their mean and its
-    standard error. A single number counts as exact, unless its `error` is given too.
+    Wherever a method takes `obtained`, give one value for each repetition: the report shows their mean and
+    its standard error. A single number counts as exact, unless its `error` is given too.
 
     Parameters
     ----------
@@ -71,9 +84,14 @@ class Report:
         """Every line of the comparison, in order."""
         return [result for section in self.sections for result in section.results]
 
-    def section(self, title: str, text: str = "") -> None:
-        """Start a new part of the page."""
-        self.sections.append(Section(title, inspect.cleandoc(text)))
+    @property
+    def highlights(self) -> list[Result]:
+        """The results outside folded sections, and the misses inside them."""
+        return [r for s in self.sections for r in s.results if not s.folded or r.verdict == MISS]
+
+    def section(self, title: str, text: str = "", *, folded: bool = False) -> None:
+        """Start a new part of the page. If it is `folded`, its results open on a click."""
+        self.sections.append(Section(title, inspect.cleandoc(text), folded))
 
     def compare(
         self,
@@ -82,17 +100,24 @@ class Report:
         obtained: ArrayLike,
         *,
         error: float | None = None,
+        statistic: Callable[[np.ndarray], float] | None = None,
         published_error: float = 0,
+        published_n: int | None = None,
         within: float = 0,
     ) -> None:
         """Set a value beside the published or predicted one.
 
         They agree if they are no further apart than `within` (the source's rounding, or a stated tolerance)
-        plus three standard errors of their difference.
+        plus three standard errors of their difference. A `statistic` takes the place of the mean. If the source
+        gives its number of repetitions but no error, `published_n` assumes that they varied as these do.
         """
-        mean, error = mean_and_error(obtained, error)
+        mean, error = (
+            statistic_and_error(obtained, statistic) if statistic else mean_and_error(obtained, error)
+        )
+        text = f"{published:.4g}" + (f" ± {published_error:.2g}" if published_error > 0 else "")
+        if published_n:
+            published_error = error * math.sqrt(np.size(obtained) / published_n)
         verdict = judge_value(mean - published, math.hypot(error, published_error), within)
-        text = f"{published:.4g}" + (f" ± {published_error:.2g}" if published_error else "")
         self.sections[-1].results.append(Result(measure, text, mean, error, *verdict))
 
     def expect(

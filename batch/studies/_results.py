@@ -1,6 +1,7 @@
 """One obtained value beside what was expected, and the one rule that judges it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 
 MARGIN = 3  # standard errors: a report holds dozens of comparisons, and 2 would fail one in twenty by chance
 AGREES, MISS, UNDECIDED = "agrees", "miss", "undecided"
+RESAMPLES = 400
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Result:
 
     def estimate(self) -> str:
         """The obtained value and its error, rounded to what the error supports."""
-        if not self.error > 1e-9:
+        if not self.error > 1e-5:
             return f"{self.obtained:.4g}"
         places = min(max(1 - math.floor(math.log10(self.error)), 0), 5)
         return f"{self.obtained:.{places}f} ± {self.error:.{places}f}"
@@ -50,6 +52,16 @@ def mean_and_error(values: ArrayLike, error: float | None) -> tuple[float, float
     if error is None:
         error = finite.std(ddof=1) / finite.size**0.5 if finite.size > 1 else math.nan if array.ndim else 0
     return float(finite.mean()) if finite.size else math.nan, float(error)
+
+
+def statistic_and_error(values: ArrayLike, statistic: Callable[[np.ndarray], float]) -> tuple[float, float]:
+    """A statistic of the repetitions that have a value, such as their median, and its bootstrap error."""
+    array = np.asarray(values, dtype=float)
+    finite, rng = array[np.isfinite(array)], np.random.default_rng(0)
+    if finite.size < 2:
+        return math.nan, math.nan
+    resampled = [statistic(rng.choice(finite, finite.size)) for _ in range(RESAMPLES)]
+    return float(statistic(finite)), float(np.std(resampled, ddof=1))
 
 
 def judge_value(gap: float, error: float, within: float) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 McDowell (2004) found that ETBD organisms respond at a rate that is a hyperbolic function of their rate of
 reinforcement. Here each organism works on 11 schedules from RI 1 to RI 200, and is fitted apart. The theory's
 result is the form of the curve: k and r_e depend on the parameters, so they have no published value.
+The 2008 paper cites an exponent near 0.8 as the limit of the exponentiated form (McDowell & Caron, 2007).
 """
 
 from operantlab.analysis import compare_fits, fit_hyperbola, plot_hyperbola
@@ -24,9 +25,7 @@ def run(repetitions: int = 30, seed: int = 1) -> Report:
     report.observe("Asymptote k, responses per 500 ticks", plain.k)
     report.observe("r_e, reinforcers per 500 ticks", plain.r_e)
     report.observe("Exponentiated form: variance accounted for", exponentiated.pvaf)
-    report.compare(
-        "Exponentiated form: a (about 0.8 in McDowell & Caron, 2007)", 0.8, exponentiated.a, within=0.05
-    )
+    report.compare("Exponentiated form: a, to within 0.05", 0.8, exponentiated.a, within=0.05)
     report.observe("AIC of the plain form less that of the exponentiated", plain.aic - exponentiated.aic)
 
     axes = report.figure("hyperbola", "All organisms, with one curve fitted to them all.", 2, sharey=True)

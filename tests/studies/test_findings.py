@@ -1,0 +1,131 @@
+"""The studies' results. Values without a source are from an independent implementation of the same rules."""
+
+from functools import cache
+
+import pandas as pd
+import pytest
+
+from operantlab.batch.studies import published, replicate
+
+
+@cache
+def study(name, repetitions=None):
+    return replicate(name, repetitions=repetitions)
+
+
+def assert_near(report, expected):
+    """Each measure is within a tolerance, plus four of its own standard errors, of its value."""
+    results = {result.measure: result for result in report.results}
+    for measure, (value, tolerance) in expected.items():
+        result = results[measure]
+        assert result.obtained == pytest.approx(value, abs=tolerance + 4 * result.error), measure
+
+
+def verdicts(report):
+    return {result.measure: result.verdict for result in report.results if result.verdict}
+
+
+def test_table_3_is_within_its_bounds():
+    ours, paper = study("mcdowell2008").tables["table3"], published("mcdowell2008_table3")
+    design = ["fdf_mean", "mutation_rate", "repetitions"]
+    pd.testing.assert_frame_equal(ours[design], paper[design])
+    assert (ours.a - paper.a).abs().mean() < 0.04
+    errors = (ours.co_max / paper.co_max - 1)[paper.mutation_rate >= 0.05]
+    assert errors.abs().max() < 0.1
+    assert abs(errors.mean()) < 0.02  # counting the warm-up's ticks would lower every rate by 2.4%
+
+
+@pytest.mark.parametrize("table", ["table1", "table2", "table3"])
+def test_the_tables_have_the_published_columns_and_rows(table):
+    ours, paper = study("mcdowell2008").tables[table], published(f"mcdowell2008_{table}")
+    assert list(ours) == list(paper)
+    assert list(ours.iloc[:, 0]) == list(paper.iloc[:, 0])
+
+
+def test_bias_follows_magnitude_and_the_exponent_does_not():
+    report = study("mcdowell2008")
+    assert_near(report, {"Exponent a": (0.82, 0.02), "Bias b": (1, 0.01)})
+    means = report.tables["table2"].groupby("fdf_mean_1")[["a", "b"]].mean()
+    assert list(means.b) == pytest.approx([2.35, 1.41, 0.84, 0.70], rel=0.1)
+    assert list(means.a) == pytest.approx([0.83] * 4, abs=0.08)
+
+
+def test_repetitions_override_the_papers_even_down_to_one(tmp_path):
+    report = replicate("mcdowell2008", tmp_path, repetitions=1)
+    assert set(pd.read_csv(tmp_path / "table3.csv").repetitions) == {1}
+    assert verdicts(report)["Bias b, FDF 10 against 40"] == "undecided"
+
+
+def test_the_chapters_q_learner_is_reproduced():
+    assert_near(
+        study("chapter"),
+        {
+            "Q(L) after trial 5": (0.1999, 5e-5),
+            "P(Left) at a difference of 0.033": (0.582, 5e-4),
+            "P(Left)": (0.567, 0.003),
+            "Left's share of reinforcers": (0.666, 0.003),
+            "P(Left) at tau 0.2": (0.536, 0.002),
+            "P(Left) at tau 0.5": (0.515, 0.002),
+            "Median a": (0.44, 0.01),
+            "Largest difference between Q and V": (0, 1e-12),
+        },
+    )
+
+
+def test_the_fixed_point_holds_only_for_a_slow_learner():
+    found = verdicts(study("chapter"))
+    assert found["Q(L) - Q(R) against the difference in payoff, alpha 0.005"] == "agrees"
+    assert found["Q(L) - Q(R) against the difference in payoff, alpha 0.1"] == "miss"
+
+
+def test_single_schedules_give_the_hyperbola():
+    expected = {"Asymptote k, responses per 500 ticks": (266, 2), "r_e, reinforcers per 500 ticks": (22, 1)}
+    assert_near(
+        study("hyperbola", 8), expected | {"Variance that the hyperbola accounts for": (0.996, 0.001)}
+    )
+
+
+def test_rate_and_magnitude_have_the_published_exponents():
+    expected = {"Exponent of rate": (0.83, 0.01), "Exponent of magnitude": (0.68, 0.01)}
+    assert_near(study("rate_by_magnitude", 8), expected)
+
+
+def test_preference_grows_with_the_other_ratio():
+    shares = study("concurrent_ratio", 40).tables["counts"].groupby("ratio").share.mean()
+    assert list(shares) == pytest.approx([0.5, 0.59, 0.72, 0.82, 0.86], abs=0.05)
+
+
+def test_sensitivity_and_changeovers_tell_etbd_from_q_learning():
+    apart = study("etbd_vs_q", 10).tables["side_by_side"].set_index("measure").tells_apart
+    assert apart["Exponent a"] and apart["Peak changeovers per 500 ticks"]
+    assert not apart["Bias log b"]
+
+
+@pytest.mark.parametrize(("name", "repetitions"), [("t_maze", 20), ("devaluation", 50), ("reversal", 20)])
+def test_the_reinforcement_learners_do_as_theory_says(name, repetitions):
+    assert set(verdicts(study(name, repetitions)).values()) == {"agrees"}
+
+
+def test_a_changeover_delay_does_not_replace_the_hamming_cliff():
+    a = study("hamming_cliffs", 3).tables["fits"].groupby(["encoding", "cod"]).a.mean()
+    assert a["gray", 0] == pytest.approx(0.22, abs=0.06)
+    assert a["gray"].max() < 0.35 < 0.55 < a["binary"].min()
+
+
+def test_the_etbd_target_returns_only_to_its_operant_level():
+    rates = study("resurgence", 40).tables["rates"].query("kind == 'etbd' and group == 'resurgence'")
+    trained, replaced, tested = rates.groupby("phase").Target.median()
+    assert trained > 25 and replaced < 1.5
+    assert tested == pytest.approx(100 * 41 / 1024, abs=0.6)
+
+
+def test_punishment_lowers_its_side_and_equal_punishment_raises_sensitivity():
+    expected = {"ETBD: the punished side falls": (-7, 1), "ETBD: equal punishment raises a": (0.1, 0.02)}
+    assert_near(report := study("punishment", 8), expected)
+    assert verdicts(report)["Q-learning: the other side rises"] == "agrees"
+
+
+def test_sensitivity_rises_with_successive_reinforcers():
+    a = study("davison_baum", 3).tables["fits"].groupby(["agent", "reinforcer"]).a.mean().unstack()
+    assert list(a.columns) == list(range(10))
+    assert ((a[0] < 0) & (a[0] < a[1]) & (a[1] < a[3]) & (a[9] > 0.35)).all()
