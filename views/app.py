@@ -7,6 +7,7 @@ from typing import Any
 import solara
 
 from .layout import Button, Look, Tag
+from .mistakes import explain
 from .pages import all_pages
 
 logger = logging.getLogger(__name__)
@@ -17,7 +18,6 @@ def Shell(children: Sequence[Any] = ()) -> solara.Element:
     """The menu, over the present page."""
     here, routes = solara.use_route(peek=True)
     error, clear = solara.use_exception()
-    solara.use_effect(lambda: error and logger.error("A page failed", exc_info=error), [error])
     links = [
         solara.Link(
             f"/{route.path.strip('/')}", children=[route.label], classes=["lab-here"] * (route is here)
@@ -26,7 +26,8 @@ def Shell(children: Sequence[Any] = ()) -> solara.Element:
     ]
     page = Tag("main", "", *children).key(here.path if here else "")
     if error:
-        message = Tag("p", "lab-trouble", f"This page stopped: {error}", role="alert")
+        logger.error("A page failed", exc_info=error)
+        message = Tag("p", "lab-trouble", f"This page stopped: {explain(error)}", role="alert")
         page = Tag("main", "lab-home", message, Button("Start the page again", clear))
     return Tag("div", "lab", Look(), Tag("nav", "lab-menu", *links), page)
 

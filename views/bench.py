@@ -8,9 +8,10 @@ from typing import Any
 import solara
 from mesa.visualization.utils import force_update
 
-from ..agents import KINDS, kinds_of
+from ..agents import KINDS
 from ..engine.parameters import parameters_of
 from ..models import OperantModel
+from .mistakes import explain
 from .run import Run
 
 
@@ -105,7 +106,7 @@ class Bench(Settings):
             run = Run(self.model_class, self._taken(order.values))
             run.compile()
         except Exception as error:  # a user's model may raise anything
-            run, message = None, str(error) or type(error).__name__
+            run, message = None, explain(error)
         if order is not self.order.peek():
             return
         if run:
@@ -117,10 +118,11 @@ class Bench(Settings):
 
     def _taken(self, values: dict[str, Any]) -> dict[str, Any]:
         """The values without those of built-in agents that are not in this model."""
-        if "agent" not in values:
+        if not isinstance(values.get("agent"), str):
             return values
         absent = {name for kind in KINDS.values() for name in kind.keywords()}
-        for owner in (self.model_class, *kinds_of(values["agent"])):
+        owners: list[type] = [self.model_class, *(KINDS[k] for k in values["agent"].split("+") if k in KINDS)]
+        for owner in owners:
             absent -= parameters_of(owner).keys()
         return {name: value for name, value in values.items() if name not in absent}
 

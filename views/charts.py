@@ -39,7 +39,9 @@ def organism_chart(draw: Callable[[Any, Any], tuple[Plot, str]]) -> Any:
     """
 
     @wraps(draw, assigned=("__name__", "__qualname__", "__doc__", "__module__"))
-    def component(model: OperantModel, organism: Organism | None = None, **shape: Any) -> Any:
+    def component(
+        model: OperantModel, organism: Organism | None = None, height: int = MESA_CELL, wide: bool = False
+    ) -> Any:
         update_counter.get()
         if model.log is None or not model.organisms:
             return solara.Text("This chart needs a model with organisms, built with events=True.")
@@ -47,7 +49,7 @@ def organism_chart(draw: Callable[[Any, Any], tuple[Plot, str]]) -> Any:
         plot, caption = draw(model, organism)
         if len(model.kinds) > 1:
             plot.title = f"{KIND_NAMES.get(organism.kind, organism.kind)}: {plot.title}"
-        return Chart(plot, caption, **{"height": MESA_CELL} | shape)
+        return Chart(plot, caption, height, wide)
 
     del component.__wrapped__  # Solara checks its calls against the signature
     return solara.component(component)
@@ -55,7 +57,7 @@ def organism_chart(draw: Callable[[Any, Any], tuple[Plot, str]]) -> Any:
 
 def behavior_names(model: OperantModel) -> list[str]:
     """What each alternative is called: as the model says, or as the keys of a chamber are."""
-    count = model.roster.stage.options.shape[1] - 1
+    count = np.flatnonzero(model.roster.stage.options.any(axis=0)).max(initial=1)  # the last one on offer
     keys = {1: ["Key"], 2: ["Left", "Right"]}.get(count) or [f"Key {k + 1}" for k in range(count)]
     return [str(name) for name in getattr(model, "behaviors", keys)][:count]
 
@@ -107,6 +109,9 @@ def CumulativeRecord(model: OperantModel, organism: Organism) -> tuple[Plot, str
     plot = timeline(model, "Cumulative record", Axis("Responses", 0, PEN_RESET))
     if events["stimulus"].any():
         plot.heat((ticks[0] - 1, ticks[-1]), (0, PEN_RESET), events["stimulus"][None] > 0, [SHADE])
+    phases = model.ledger.locate(events["cell"])["phase"]
+    for last in np.flatnonzero(np.diff(phases) > 0):
+        plot.rule(ticks[last], f"Phase {phases[last + 1]}")
     paid, totals = paid_by(events), []
     for k, name in enumerate(behavior_names(model)):
         responses, made = getattr(organism, f"B{k + 1}"), events["behavior"] == k

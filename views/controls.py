@@ -1,5 +1,6 @@
 """Controls, made from the parameters that agents and models declare."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from .layout import Button, Tag
 
 LONGEST_TEXT = 500
 SEED = Integer(1, 0, 2**48, "The same seed and the same changes give the same run", fixed=True)
+INTERVAL = Number(30, 1, 10**6, "Mean ticks until a reinforcer is set up", slider=(5, 180, 5))
 LABELS = {
     "alpha": "Learning rate α",
     "gamma": "Discount factor γ",
@@ -77,7 +79,7 @@ def Control(
         slider=slider,
         restarts=restarts and live,
         live=live and not restarts,
-    ).key(name)
+    ).key(name + label)
 
 
 def Controls(
@@ -94,6 +96,31 @@ def Controls(
     return [
         Control(settings, name, declared[name]) for name in names if name in declared and name not in without
     ]
+
+
+def Intervals(settings: Settings) -> list[solara.Element]:
+    """A slider for each key, while the schedule is two plain random intervals."""
+    found = re.fullmatch(r"conc RI ([\d.]+) RI ([\d.]+)", settings.value("schedule"))
+    means = found.groups() if found else ()
+
+    def slider(side: int, label: str) -> solara.Element:
+        def apply(entered: str) -> None:
+            new = [*means]
+            new[side] = f"{read(INTERVAL, entered, label):.10g}"
+            settings.change("schedule", "conc RI {} RI {}".format(*new))
+
+        return Field(
+            label,
+            "number",
+            means[side],
+            lambda entered: settings.attempt(label, lambda: apply(entered)),
+            hint=INTERVAL.meaning,
+            error=settings.errors.value.get(label, ""),
+            slider=INTERVAL.slider,
+            live=isinstance(settings, Bench),
+        ).key(label)
+
+    return [slider(0, "Left RI"), slider(1, "Right RI")] if means else []
 
 
 def Seed(settings: Settings) -> list[solara.Element]:
@@ -122,6 +149,6 @@ def read(parameter: Parameter, entered: Any, name: str) -> Any:
 def _present(settings: Settings, name: str, parameter: Parameter) -> Any:
     """The value of a parameter that no control has set. A model may give its agents defaults of its own."""
     model = getattr(settings, "model", None)
-    owners = [model, *model.organisms] if model else []
-    value = next((getattr(o, name) for o in owners if name in parameters_of(type(o))), parameter.default)
+    owners: list[Any] = [model, *model.organisms] if model else []
+    value = next((getattr(o, name) for o in owners if name in parameters_of(o.__class__)), parameter.default)
     return value if isinstance(value, int | float | str) else str(value)

@@ -43,7 +43,7 @@ def population_plot(title: str, organism: ETBDOrganism, population: Array) -> Pl
     phenotypes = 2**organism.bits
     width = max(phenotypes // (2 * BINS), 1)
     counts, edges = np.bincount(population // width), np.arange(0, phenotypes, width)
-    tall = max(0.3 * len(population), counts.max())
+    tall = counts.max(initial=3 * len(population) // 10)
     plot = Plot(title, Axis("Phenotype", 0, phenotypes), Axis("Behaviors", 0, tall))
     shade_classes(plot, organism)
     held = np.flatnonzero(counts)
@@ -65,7 +65,7 @@ def shade_classes(plot: Plot, organism: ETBDOrganism) -> None:
 
 def class_colors(organism: ETBDOrganism, phenotypes: Array) -> list[str]:
     """The color of the target class that each phenotype lies in."""
-    low, high = np.array(organism.target_classes).T[:, :, None]
+    low, high = np.array(organism.target_classes[: len(behavior_names(organism.model))]).T[:, :, None]
     inside = (low <= phenotypes) & (phenotypes <= high)
     return [alternative_color(k) for k in np.where(inside.any(axis=0), inside.argmax(axis=0), -1).tolist()]
 
@@ -85,12 +85,12 @@ def _population(model: OperantModel, organism: ETBDOrganism) -> tuple[Plot, str]
 
 
 def _values(model: OperantModel, organism: QLearner) -> tuple[Plot, str]:
-    ticks, values = trace_of(model).history(organism, _q_values)
+    ticks, values = trace_of(model).history(organism, q_values)
     values = values[:, : len(DASHES)]
     plot = timeline(
         model, "Q-values", Axis("Value", 1.1 * min(values.min(), 0), 1.1 * max(values.max(), 0.1))
     )
-    names, several = behavior_names(model), values.shape[1] > 1
+    names, several = behavior_names(model), bool(organism.roster.stage.options[1:, 1:].any())
     for stimulus, dash in enumerate(DASHES[: values.shape[1]]):
         for k in organism.offered(stimulus):
             label = names[k] + f", stimulus {stimulus + 1}" * several
@@ -113,11 +113,11 @@ def _members(organism: ETBDOrganism) -> Array:
     return organism.population
 
 
-def _q_values(organism: QLearner) -> Array:
+def q_values(organism: QLearner) -> Array:
     return organism.q_values
 
 
 def _probabilities(organism: Any) -> Array:
-    if hasattr(organism, "probabilities"):
-        return organism.probabilities(organism.stimulus)
-    return np.full(len(behavior_names(organism.model)), np.nan)
+    count = len(behavior_names(organism.model))
+    known = hasattr(organism, "probabilities")
+    return organism.probabilities(organism.stimulus)[:count] if known else np.full(count, np.nan)

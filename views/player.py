@@ -8,6 +8,7 @@ import solara
 from mesa.visualization.utils import force_update, update_counter
 
 from .bench import Bench
+from .mistakes import explain
 
 SPEEDS = (1, 3, 10, 30, 100, 300, 1_000, 10_000)
 COMPILING = "Compiling the model. This takes some seconds, the first time only."
@@ -54,12 +55,12 @@ def Player(
     answered = solara.use_ref(0)
     run, building, trouble = bench.run, bench.building.value, bench.trouble.value
 
-    def perform(action: Callable[[], None]) -> None:
+    def perform(action: Callable[[], object]) -> None:
         try:
             action()
         except Exception as error:  # a user's rule may raise anything
             logger.exception("The model stopped")
-            bench.trouble.value = f"The model stopped: {error}"
+            bench.trouble.value = f"The model stopped: {explain(error)}"
         force_update()
 
     def ask(request: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from ..engine.stage import Log
 from ..models import OperantModel
 from ..models.base import BLOCK
 from ..models.event_log import EventLog
-from .trace import SAMPLE_EVERY, WINDOW, Trace, capacity, trace_of
+from .trace import SAMPLES, Trace, capacity, trace_of
 
 ENDLESS = 10**15
 FRAME = 0.02  # seconds of simulation between two pictures
@@ -51,9 +51,9 @@ class Run:
         """Run this many ticks. The last of them pause for the samples that charts have asked for."""
         model, trace, began = self.model, self.trace, time.perf_counter()
         stop = min(model.tick + ticks, model.ticks)
-        first = -(-max(model.tick + 1, stop - WINDOW) // SAMPLE_EVERY) * SAMPLE_EVERY
+        first = -(-max(model.tick + 1, stop - SAMPLES * trace.every) // trace.every) * trace.every
         try:
-            for pause in range(first, stop + 1, SAMPLE_EVERY) if trace.watching else ():
+            for pause in range(first, stop + 1, trace.every) if trace.watching else ():
                 model.advance(pause - model.tick)
                 trace.sample(model)
             model.advance(stop - model.tick)

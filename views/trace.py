@@ -17,6 +17,7 @@ MOST_TICKS = 30_000
 MOST_ROWS = 300_000  # ticks times organisms
 WINDOW = 3_000  # the ticks that a scrolling chart shows
 SAMPLE_EVERY = 20
+SAMPLES = WINDOW // SAMPLE_EVERY
 MOST_MARKS = 100
 MOST_WATCHED = 4  # measures that are sampled: those last asked for
 
@@ -41,7 +42,7 @@ class Trace:
     """
 
     def __init__(self) -> None:
-        self.tick = 0
+        self.tick, self.every = 0, SAMPLE_EVERY
         self.marks: deque[Mark] = deque(maxlen=MOST_MARKS)
         self.events = self._room = np.zeros((0, 0), EVENT)
         self._end = 0
@@ -79,13 +80,14 @@ class Trace:
             tick = self.marks.pop().tick
         self.marks.append(Mark(tick, name, label))
 
-    def history(self, organism: Organism, probe: Probe) -> tuple[Array, Array]:
+    def history(self, organism: Organism, probe: Probe, every: int = SAMPLE_EVERY) -> tuple[Array, Array]:
         """The ticks and values of a measure of the organism, up to now. Asking starts the sampling."""
-        samples = self._samples.pop((organism.seat, probe), deque(maxlen=WINDOW // SAMPLE_EVERY + 1))
+        self.every = every
+        samples = self._samples.pop((organism.seat, probe), deque(maxlen=SAMPLES + 1))
         latest = [*self._samples.items(), ((organism.seat, probe), samples)]
         self._samples = dict(latest[-MOST_WATCHED:])
         tick, now = organism.model.tick, probe(organism)
-        if not samples or tick - samples[-1][0] >= SAMPLE_EVERY:
+        if not samples or tick - samples[-1][0] >= every:
             samples.append((tick, now))
         alike = [sample for sample in samples if sample[1].shape == now.shape and sample[0] < tick]
         ticks, values = zip(*alike, (tick, now), strict=True)

@@ -6,9 +6,9 @@ import pytest
 import solara
 from mesa.visualization.utils import force_update
 
-from operantlab import views
 from operantlab.agents import KINDS, ETBDOrganism, Organism
 from operantlab.models import Chamber
+from operantlab.views import CumulativeRecord, Inside, NextBehavior, Preference, Responses
 from operantlab.views.controls import read
 from operantlab.views.pages.chamber import ORGANISMS, PRESETS
 from operantlab.views.run import Run
@@ -17,7 +17,7 @@ from operantlab.views.trace import MOST_ROWS, MOST_TICKS, trace_of
 
 def drawn(model):
     """Every chart of the model as widgets, made as Jupyter makes them: with no Solara server."""
-    charts = [getattr(views, name)(model) for name in views.__all__]
+    charts = [chart(model) for chart in (CumulativeRecord, Inside, NextBehavior, Preference, Responses)]
     return solara.render(solara.Column(children=charts), handle_error=False)
 
 

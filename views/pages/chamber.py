@@ -1,16 +1,15 @@
 """The Chamber page: any organism on any schedule."""
 
-import re
 from typing import Any
 
 import solara
 
 from ...agents import kinds_of
-from ...engine.parameters import Integer, Number, Parameter
+from ...engine.parameters import Integer, Parameter
 from ...models import Chamber
-from ..bench import Bench, use_bench
+from ..bench import use_bench
 from ..charts import KIND_NAMES, CumulativeRecord, Preference, Responses
-from ..controls import Control, Controls, Field, Seed, read
+from ..controls import Control, Controls, Field, Intervals, Seed
 from ..insides import Inside, NextBehavior
 from ..layout import Frame, Group, Page
 from ..player import Player
@@ -35,36 +34,6 @@ MAIN = ("fdf_mean", "mutation_rate", "alpha", "gamma", "tau")
 SCHEDULE = Parameter("conc RI 30 RI 60", "A schedule in the journals’ notation. Enter applies it")
 AGENT = Parameter("etbd", "Who behaves", fixed=True)
 ORGANISMS = Integer(1, 1, 10**6, "Organisms of each kind", slider=(1, 20, 1), fixed=True)
-INTERVAL = Number(30, 1, 10**6, "Mean ticks until a reinforcer is set up", slider=(5, 180, 5))
-
-
-def interval_controls(bench: Bench) -> list[solara.Element]:
-    """A slider for each key, while the schedule is two plain random intervals."""
-    found = re.fullmatch(r"conc RI ([\d.]+) RI ([\d.]+)", bench.value("schedule"))
-    if not found:
-        return []
-
-    def slider(side: int, label: str) -> solara.Element:
-        def apply(entered: str) -> None:
-            means = [*found.groups()]
-            means[side] = f"{read(INTERVAL, entered, label):.10g}"
-            bench.change("schedule", "conc RI {} RI {}".format(*means))
-
-        details = {
-            "slider": INTERVAL.slider,
-            "hint": INTERVAL.meaning,
-            "error": bench.errors.value.get(label),
-        }
-        return Field(
-            label,
-            "number",
-            found[side + 1],
-            lambda entered: bench.attempt(label, lambda: apply(entered)),
-            live=True,
-            **details,
-        ).key(label)
-
-    return [slider(0, "Left RI"), slider(1, "Right RI")]
 
 
 def _charts(model: Any, number: int) -> list[solara.Element]:
@@ -110,7 +79,7 @@ def ChamberPage() -> solara.Element:
                 "Schedule",
                 preset,
                 Control(bench, "schedule", SCHEDULE, "Notation"),
-                *interval_controls(bench),
+                *Intervals(bench),
             ),
             Group("Organism", Control(bench, "agent", AGENT, options=AGENTS), *Controls(bench, kinds, MAIN)),
             Group("More parameters", *Controls(bench, kinds, without=MAIN), folded=True),
@@ -140,6 +109,6 @@ PAGE = Page(
     "Chamber",
     ChamberPage,
     "Any organism on any schedule, live, with its cumulative record.",
-    "",
+    "chamber.png",
     10,
 )

@@ -1,10 +1,12 @@
 """Home: what the lab is, and a card for each page."""
 
 import base64
+import os
 
 import solara
 
 from ..layout import FOLDER, Page, Tag
+from ..mistakes import MODEL_FILE
 from . import all_pages
 
 
@@ -34,4 +36,4 @@ def HomePage() -> solara.Element:
     )
 
 
-PAGE = Page("", "operantlab", HomePage, order=0)
+PAGE = Page("home" if os.environ.get(MODEL_FILE) else "", "operantlab", HomePage, order=0)

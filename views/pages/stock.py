@@ -1,22 +1,34 @@
 """The chamber in Mesa's own SolaraViz, with the lab's charts as its components."""
 
+from typing import Any
+
 import solara
 from mesa.visualization import Slider, SolaraViz
 
 from ...agents import ETBDOrganism
 from ...models import Chamber
 from .. import CumulativeRecord, Inside, NextBehavior, Preference
-from ..layout import Page
+from ..bench import use_bench
+from ..layout import Page, Tag
+from ..player import COMPILING
 from ..trace import MOST_TICKS
 from .chamber import PRESETS, SCHEDULE
 
-SESSION = {"ticks": MOST_TICKS, "block": 40, "events": True, "rng": 1}
+SESSION: dict[str, Any] = {"ticks": MOST_TICKS, "block": 40, "events": True, "rng": 1}
 
 
 @solara.component
 def StockPage() -> solara.Element:
+    """The viewer, once its model has been compiled."""
+    if use_bench(Chamber).building.value:
+        return Tag("div", "lab-player", Tag("p", "lab-waiting", COMPILING, role="status"))
+    return _Viewer()
+
+
+@solara.component
+def _Viewer() -> solara.Element:
     """SolaraViz, unchanged. Its controls apply at Reset."""
-    model = solara.use_reactive(solara.use_memo(lambda: Chamber(**SESSION), []))
+    model: solara.Reactive[Chamber] = solara.use_reactive(solara.use_memo(lambda: Chamber(**SESSION), []))
 
     def stop() -> None:
         """SolaraViz would play on after its tab has closed."""
@@ -45,4 +57,11 @@ def StockPage() -> solara.Element:
     )
 
 
-PAGE = Page("solaraviz", "SolaraViz", StockPage, "The same model and charts in Mesa’s own viewer.", "", 900)
+PAGE = Page(
+    "solaraviz",
+    "SolaraViz",
+    StockPage,
+    "The same model and charts in Mesa’s own viewer.",
+    "solaraviz.png",
+    900,
+)

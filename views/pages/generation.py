@@ -1,0 +1,187 @@
+"""The page One generation: a tick of an ETBD organism in slow motion."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import solara
+from mesa.visualization.utils import force_update
+
+from ...agents import Consequence, ETBDOrganism
+from ...agents.etbd.organism import Generation
+from ...agents.etbd.selection import survival
+from ...agents.etbd.state import FDFS
+from ...analysis.colors import GROUPS
+from ...models import Chamber
+from ..bench import use_bench
+from ..charts import behavior_names
+from ..controls import Controls, Field, Intervals, Seed
+from ..insides import class_colors, population_plot
+from ..layout import Frame, Group, Page, Tag
+from ..player import Player
+from ..plot import FAINT, INK, Axis, Chart, Plot
+from ..run import Run
+from ..slow_motion import Stages, StageStrip, next_event, use_preview
+from ..takeaway import RunTakeAway
+
+STAGES = ("Emit", "Fitness", "Parents", "Recombine", "Mutate")
+FATHER, MOTHER, FLIPPED = GROUPS[0], "#dcd9ee", "#F0E442"
+OPENING = 100  # ticks that pass before the page opens, so that the population has spread out
+
+
+class Tick(NamedTuple):
+    """A generation, with the organism that went through it and what it did."""
+
+    organism: ETBDOrganism
+    behavior: int
+    generation: Generation
+
+
+def coming_tick(run: Run) -> Tick:
+    """The next tick of the run, laid open."""
+    (_, event), organism = next_event(run), run.twin().organisms[0]
+    behavior = organism.emit(organism.stimulus)
+    return Tick(organism, behavior, organism.learn_in_slow_motion(Consequence(behavior, event["magnitude"])))
+
+
+def _emission(tick: Tick) -> Plot:
+    organism = tick.organism
+    plot = population_plot("1. The population", organism, tick.generation.before)
+    plot.line(organism.emitted, (0, 0.85 * plot.y.high), width=1)
+    plot.dots(organism.emitted, 0.9 * plot.y.high, size=4.5, label="Emitted")
+    return plot
+
+
+def _fitness(tick: Tick) -> Plot:
+    organism, fitness = tick.organism, tick.generation.fitness
+    mean, form = organism.fdf_mean, FDFS.index(organism.fdf)
+    reach = 2 ** (organism.bits - 1)
+    plot = Plot(
+        "2. Fitness", Axis("Distance from the reinforced behavior", 0, reach), Axis("Relative chance", 0, 1.1)
+    )
+    if fitness is None:
+        plot.line((0, reach), 1, label="Without a reinforcer, all alike")
+        return plot
+    density = -np.diff([survival(form, x / mean) for x in range(reach + 2)])
+    plot.band(np.arange(reach + 1), 0, density / density.max(), FAINT, label="FDF")
+    colors = class_colors(organism, tick.generation.before)
+    plot.dots(fitness, density[fitness] / density.max(), colors, alpha=0.8)
+    return plot
+
+
+def _bits(tick: Tick, child: int) -> Plot:
+    brood, bits = tick.generation, tick.organism.bits
+    parents = brood.before[[brood.fathers[child], brood.mothers[child]]]
+    family = np.array([*parents, brood.children[child], brood.after[child]])
+    places = np.arange(bits)[::-1]
+    digits, from_father = family[:, None] >> places & 1, brood.masks[child] >> places & 1
+    shades = np.array([[FATHER] * bits, [MOTHER] * bits, *[np.where(from_father, FATHER, MOTHER)] * 2])
+    shades[3, digits[2] != digits[3]] = FLIPPED
+    names = ("After mutation", "Child", "Mother", "Father")
+    plot = Plot(f"4. The bits of child {child + 1}", Axis(None, -0.6, bits + 1.5), Axis("", -0.5, 3.5, names))
+    x, y = np.tile(np.arange(bits), 4), np.repeat([3, 2, 1, 0], bits)
+    plot.boxes((x - 0.45, x + 0.45), (y - 0.42, y + 0.42), shades.ravel().tolist())
+    inks = np.where(shades == FATHER, "#ffffff", INK).ravel().tolist()
+    plot.text(x, y, digits.ravel().astype(str).tolist(), inks, size=14, bold=True)
+    plot.text(bits - 0.2, (3, 2, 1, 0), [f"= {value}" for value in family], align="left", size=13)
+    plot.boxes(([], []), ([], []), FLIPPED, label="Flipped")
+    return plot
+
+
+def _stories(tick: Tick) -> list[str]:
+    organism, brood = tick.organism, tick.generation
+    what = [f"a {name} response" for name in behavior_names(organism.model)] + ["in neither target class"]
+    parents = len({*brood.fathers, *brood.mothers})
+    return [
+        f"One of the {len(brood.before)} potential behaviors is drawn at random and emitted: "
+        f"phenotype {organism.emitted}, which is {what[tick.behavior]}.",
+        "No reinforcer follows, so no behavior is fitter than another."
+        if brood.fitness is None
+        else "It is reinforced. The nearer a behavior is to the reinforced one, the fitter it is. "
+        f"{np.count_nonzero(brood.chances)} are near enough to be parents.",
+        f"{len(brood.fathers)} pairs of parents are drawn {'at random' if brood.fitness is None else 'by fitness'}. "
+        f"{parents} different behaviors are among them.",
+        "Each pair has one child, which takes each of its bits from one parent or the other.",
+        f"{np.sum(brood.children != brood.after)} of the children have one bit flipped. "
+        "The children replace the whole population, and the next tick begins.",
+    ]
+
+
+@solara.component
+def _Panels(stages: Stages, child: int) -> solara.Element:
+    tick = use_preview(stages.run, coming_tick)
+    organism, brood = tick.organism, tick.generation
+    shown = int((brood.children != brood.after).argmax()) if child < 0 else child
+    parents = population_plot("3. The parents", organism, brood.before[np.r_[brood.fathers, brood.mothers]])
+    plots = [_emission(tick), _fitness(tick), parents, _bits(tick, shown)]
+    plots.append(population_plot("5. The new population", organism, brood.after))
+    charts = [
+        Tag(
+            "div",
+            "lab-later" * (k > stages.now) + " lab-wide" * (k == 4),
+            Chart(plot, height=112 if k == 4 else 142),
+        )
+        for k, plot in enumerate(plots)
+    ]
+    return Tag("div", "lab-through", StageStrip(stages, _stories(tick)[stages.now]), *charts)
+
+
+@solara.component
+def GenerationPage() -> solara.Element:
+    """An ETBD tick in five stages."""
+    bench = use_bench(Chamber, schedule="conc RI 30 RI 60", agent="etbd")
+    child, set_child = solara.use_state(-1)
+    stages: Any = solara.use_memo(lambda: Stages(bench.run, STAGES), [bench.run])
+
+    def open_on_a_reinforcer() -> None:
+        if stages.run:
+            stages.skip_to_reinforcer(OPENING)
+            force_update()
+
+    solara.use_effect(open_on_a_reinforcer, [stages])
+    children = [
+        (-1, "The first mutant"),
+        *((k, f"Child {k + 1}") for k in range(ETBDOrganism.population_size.default)),
+    ]
+    return Frame(
+        "One generation",
+        "One tick of an ETBD organism in slow motion. Every number comes from the running model.",
+        player=Player(
+            bench,
+            1,
+            step="Next stage",
+            unit="stages",
+            advance=stages.advance,
+            actions={"Finish tick": stages.finish, "Next reinforcer": stages.skip_to_reinforcer},
+            clock=lambda model: f"Tick {model.tick + 1:,}",
+        ),
+        charts=[_Panels(stages, child)] if stages.run else [],
+        controls=[
+            Group("Selection", *Controls(bench, [ETBDOrganism], ["fdf_mean", "fdf", "fitness_from"])),
+            Group(
+                "Variation",
+                *Controls(bench, [ETBDOrganism], ["mutation_rate", "recombination"]),
+                Field("Show bits of", "choice", child, set_child, options=children),
+            ),
+            Group("Schedule", *Intervals(bench)),
+            Group("Run", *Seed(bench)),
+        ],
+        takeaway=RunTakeAway("generation", bench),
+        notice=[
+            "One reinforcer gathers the population near the behavior that earned it.",
+            "Most ticks have no reinforcer. Then parents are random, and mutation spreads the population again.",
+        ],
+        tries=[
+            "On a reinforced tick, press Finish tick and drag the FDF mean. The same tick is drawn again.",
+            "Set the mutation rate to 0 and play fast. What is left to select from?",
+        ],
+    )
+
+
+PAGE = Page(
+    "generation",
+    "One generation",
+    GenerationPage,
+    "An ETBD tick in slow motion: emission, fitness, parents and bits.",
+    "generation.png",
+    20,
+)

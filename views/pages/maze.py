@@ -1,0 +1,185 @@
+"""The T-maze page: value spreads backward from the food, one move each trial."""
+
+from typing import Any
+
+import numpy as np
+import solara
+from mesa.visualization.utils import update_counter
+
+from ...agents import QLearner
+from ...analysis.colors import ALTERNATIVES, GROUPS
+from ...models import Maze
+from ..bench import use_bench
+from ..controls import Control, Controls, Seed
+from ..insides import q_values
+from ..layout import Frame, Group, Page, Tag
+from ..player import Player
+from ..plot import DOTTED, INK, Axis, Chart, Plot
+from ..run import Run
+from ..slow_motion import Rule, Update
+from ..takeaway import RunTakeAway
+from ..trace import SAMPLES
+
+MOVES = 3  # in a trial
+ARMS = {"left": "Left", "right": "Right", "random": "Random", "free": "The rat chooses"}
+# Each move as (place, alternative): its name, its color, where its value is written, and where it leaves the rat.
+PATHS = {
+    (0, 0): ("Start", GROUPS[1], (0.65, 1.2), (0, 2.0)),
+    (1, 0): ("Stem", INK, (0.65, 2.9), (0, 4.0)),
+    (2, 0): ("Left arm", ALTERNATIVES[0], (-2.5, 4.85), (-1.5, 4.0)),
+    (2, 1): ("Right arm", ALTERNATIVES[1], (0.65, 4.85), (1.5, 4.0)),
+}
+START_BOX, FLOOR, FUR, FOOD = (0, 0.6), "#e4e9ee", "#52606d", "#8a5a00"
+
+
+class Walk:
+    """A run in the maze that keeps the numbers of its last move."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.last: Update | None = None
+
+    def advance(self, moves: int) -> None:
+        """Make this many moves."""
+        self.run.advance(moves - 1)
+        self.last = Update.coming(self.run)
+        self.run.advance(1)
+
+    def finish(self, trials: int = 1) -> None:
+        """Go on to the end of this many trials."""
+        self.advance(MOVES * trials - self.run.model.organisms[0].stimulus)
+
+    @property
+    def move(self) -> tuple[int, int] | None:
+        """The last move, unless a change to the maze has put the rat back in the start box since."""
+        if self.last is None or self.last.event["next_stimulus"] != self.run.model.organisms[0].stimulus:
+            return None
+        return int(self.last.event["stimulus"]), int(self.last.event["behavior"])
+
+
+def trials_done(model: Maze) -> int:
+    """How many times the rat has entered an arm."""
+    totals = model.totals()
+    return int(totals["ticks"][totals["link"] == MOVES].sum())
+
+
+def _maze(model: Any, move: tuple[int, int] | None) -> Plot:
+    plot = Plot("The maze", Axis(None, -3, 3), Axis(None, -0.1, 5.2), equal=True)
+    plot.boxes(((-0.5, -2.8), (0.5, 2.8)), ((0, 3.5), (4, 4.5)), FLOOR)
+    plot.line(
+        (-0.5, -0.5, -2.8, -2.8, 2.8, 2.8, 0.5, 0.5, -0.5), (0, 3.5, 3.5, 4.5, 4.5, 3.5, 3.5, 0, 0), FUR
+    )
+    plot.text(-0.65, (0.6, 2.0), ["Start box", "Stem"], FUR, align="right")
+    for x, food in ((-2.4, model.food_left), (2.4, model.food_right)):
+        plot.dots(x, 4, FOOD, size=min(4 + 5 * food**0.5, 14), shape="dot" if food else "ring")
+        plot.text(x, 3.2, [f"r = {food:g}"], FUR)
+    values = model.organisms[0].q_values
+    for path, (name, _, place, _) in PATHS.items():
+        plot.text(*place, [f"{name}: Q = {values[path]:.3f}"], align="left", size=13, bold=path == move)
+    _draw_rat(plot, PATHS[move][3] if move else START_BOX)
+    return plot
+
+
+def _draw_rat(plot: Plot, place: tuple[float, float]) -> None:
+    heading = np.sign(place[0]) or 1j
+
+    def at(*points: complex) -> tuple[Any, Any]:
+        """Points given along and across the rat, as places in the maze."""
+        turned = complex(*place) + heading * np.array(points)
+        return turned.real, turned.imag
+
+    plot.line(*at(-0.2, -0.38 + 0.06j, -0.48 + 0.17j, -0.5 + 0.3j), GROUPS[1])
+    plot.dots(*at(0.17 + 0.15j, 0.17 - 0.15j), GROUPS[1], size=4)
+    for along, size in ((-0.1, 11), (0.02, 10), (0.18, 7.5), (0.28, 5), (0.36, 2.5)):
+        plot.dots(*at(along), FUR, size=size)
+
+
+def _course(run: Run) -> Plot:
+    model, rat, done = run.model, run.model.organisms[0], trials_done(run.model)
+    ticks, values = run.trace.history(rat, q_values, every=1)
+    moved, events = run.trace.of(rat, SAMPLES)
+    ends = moved[events["terminal"]]
+    whole = np.isin(ticks, [0, *ends])
+    trials = np.append(
+        done - len(ends) + np.searchsorted(ends, ticks[whole], "right"), done + rat.stimulus / MOVES
+    )
+    values = np.concatenate([values[whole], values[-1:]])
+    best = max(model.food_left, model.food_right)
+    limits = (rat.gamma**2 * best, rat.gamma * best, model.food_left, model.food_right)
+    span = (trials[0], max(trials[-1], 20))
+    plot = Plot("Q-values", Axis("Trial", *span), Axis("Value", 0, 1.08 * max(best, values.max(), 0.1)))
+    for ((place, k), (name, color, *_)), limit in zip(PATHS.items(), limits, strict=True):
+        plot.line(span, limit, color, dash=DOTTED, width=1.3)
+        plot.line(trials, values[:, place, k], color, label=name)
+        plot.dots(trials[-1], values[-1, place, k], color)
+    for mark in run.trace.marks:
+        if mark.tick > ticks[0]:
+            plot.rule(done - np.sum(ends > mark.tick), mark.label)
+    return plot
+
+
+@solara.component
+def _Panels(walk: Walk) -> solara.Element:
+    update_counter.get()
+    last, move = walk.last, walk.move
+    numbers = last.filled_in(PATHS[move][0].lower()) if last and move else "The rat is in the start box."
+    limits = "Dotted: the limits if both arms are entered. r in an arm, γ max r at the stem, γ² max r at the start."
+    return Tag(
+        "div",
+        "lab-through",
+        Chart(_maze(walk.run.model, move), "Each Q is the value of the move that starts there.", 345),
+        Chart(_course(walk.run), limits, 328),
+        Tag("div", "lab-panel lab-wide", Rule(numbers)),
+    )
+
+
+@solara.component
+def MazePage() -> solara.Element:
+    """A Q-learning rat in the T-maze."""
+    bench = use_bench(Maze, alpha=0.3, gamma=0.9, arms="left")
+    run: Any = bench.run
+    walk = solara.use_memo(lambda: Walk(run), [run])
+    return Frame(
+        "T-maze",
+        "Three moves lead to food. Watch its value work back to the start.",
+        player=Player(
+            bench,
+            3,
+            step="Next move",
+            unit="moves",
+            advance=walk.advance,
+            actions={"Finish trial": walk.finish, "Ten trials": lambda: walk.finish(10)},
+            clock=lambda model: f"Trials: {trials_done(model):,}",
+        ),
+        charts=[_Panels(walk)] if run else [],
+        controls=[
+            Group("Rat", *Controls(bench, [QLearner], ["alpha", "gamma"])),
+            Group(
+                "Maze",
+                Control(bench, "arms", Maze.arms, "Arm entered", options=ARMS),
+                Control(bench, "food_left", Maze.food_left, "Food in left arm"),
+                Control(bench, "food_right", Maze.food_right, "Food in right arm"),
+                Tag("p", "lab-hint", "A change to the maze begins a new trial. The rat keeps its values."),
+            ),
+            Group("Run", *Seed(bench)),
+        ],
+        takeaway=RunTakeAway("maze", bench),
+        notice=[
+            "The arm gains value on trial 1, the stem on trial 2 and the start box on trial 3.",
+            "Each move away from the food discounts its value once more.",
+        ],
+        tries=[
+            "Choose random arms. Half the trials find nothing, yet the stem reaches the same value.",
+            "Move the food to the right arm while the rat keeps going left.",
+        ],
+    )
+
+
+PAGE = Page(
+    "maze",
+    "T-maze",
+    MazePage,
+    "A rat learns three moves, and value spreads back from the food.",
+    "maze.png",
+    40,
+)
