@@ -77,8 +77,7 @@ class Classroom(SocialModel):
     def setup(self) -> None:
         if self.n is None:
             self.n = CLASS_SIZE // len(self.kinds)
-        if self.peer_attention is None:
-            self.peer_attention = 0.1 if any(issubclass(kind, ETBDOrganism) for kind in self.kinds) else 0.03
+        self.peer_attention = self._peer_chance()
         super().setup()
         self.teacher = Teacher(self)
         self._seat_students()
@@ -93,7 +92,7 @@ class Classroom(SocialModel):
 
         # Each neighbor who is also disrupting is one more chance of attention.
         (loud,) = disruptive.nonzero()
-        unnoticed = (1 - self.peer_attention) ** group.neighbors(disruptive)[loud]
+        unnoticed = (1 - self._peer_chance()) ** group.neighbors(disruptive)[loud]
         noticed = loud[self.rng.random(len(loud)) >= unnoticed]
         reinforcement[noticed[group.ranks("peers")[noticed] < self.peer_sensitive]] = 1
 
@@ -133,6 +132,11 @@ class Classroom(SocialModel):
         return table.assign(
             team=self.team + 1, seeks_attention=self.seeks_attention, sensitive=self.sensitive
         )
+
+    def _peer_chance(self) -> float:
+        if (chance := self.peer_attention) is not None:
+            return chance
+        return 0.1 if any(issubclass(kind, ETBDOrganism) for kind in self.kinds) else 0.03
 
     def _seat_students(self) -> None:
         students, space = self.group.agents, self.space

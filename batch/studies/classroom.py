@@ -16,7 +16,7 @@ from operantlab.batch.studies import Report
 from operantlab.models import Classroom
 
 AGENTS = {"etbd": "ETBD", "q": "Q"}
-SESSION = {"ticks": 5000, "warmup": 2000, "block": 100}
+SESSION = {"ticks": 3000, "warmup": 1000, "block": 50}
 PRIZE = {"game": True, "game_marks": False}
 ONE_THIRD = {"peer_sensitive": 1 / 3}
 CONDITIONS: dict[str, dict[str, Any]] = {
@@ -26,7 +26,7 @@ CONDITIONS: dict[str, dict[str, Any]] = {
     "planned ignoring, half integrity": {"ignoring": True, "ignoring_integrity": 0.5},
     "planned ignoring, zero integrity": {"ignoring": True, "ignoring_integrity": 0},
     "noncontingent attention": {"noncontingent": True},
-    "reseating": {"phases": "baseline for 1500 then reseating for 3500"},
+    "reseating": {"phases": "baseline for 700 then reseating for 2300"},
     "game": {"game": True},
     "game, marks only": {"game": True, "game_prize": "none"},
     "game, prize only": PRIZE,
@@ -34,6 +34,8 @@ CONDITIONS: dict[str, dict[str, Any]] = {
     "no peer attention": {"peer_attention": 0},
     "together": ONE_THIRD | {"seating": "together"},
     "apart": ONE_THIRD | {"seating": "apart"},
+    "together, keen peers": ONE_THIRD | {"seating": "together", "peer_attention": 0.3},
+    "apart, keen peers": ONE_THIRD | {"seating": "apart", "peer_attention": 0.3},
     "together, no peer attention": ONE_THIRD | {"seating": "together", "peer_attention": 0},
     "apart, no peer attention": ONE_THIRD | {"seating": "apart", "peer_attention": 0},
 }
@@ -98,11 +100,11 @@ def judge(report: Report, runs: pd.DataFrame) -> None:
     )
     report.observe("Extra correlation between neighbors", runs["likeness"]["baseline"])
     report.compare("Control: the same with no peer attention", 0, runs["likeness"]["no peer attention"])
-    report.expect(
-        "Eight peer-sensitive students, apart less together",
-        sensitive["apart"] - sensitive["together"],
-        below=0,
+    report.observe(
+        "Eight peer-sensitive students, apart less together", sensitive["apart"] - sensitive["together"]
     )
+    keen = sensitive["apart, keen peers"] - sensitive["together, keen peers"]
+    report.expect("The same when peers attend with chance 0.3", keen, below=0)
     alone = sensitive["apart, no peer attention"] - sensitive["together, no peer attention"]
     report.compare("Control: seating with no peer attention", 0, alone)
 

@@ -13,7 +13,7 @@ from operantlab.models import Foraging
 
 PATCHES = [f"conc RI {a} RI {b}" for a, b in ((2, 12), (2, 4), (3, 3), (4, 2), (12, 2))]
 AGENTS = {"etbd": "ETBD", "q": "Q-learning", "melioration": "Melioration", "wsls": "Win-stay, lose-shift"}
-SESSION = {"patches": PATCHES, "ticks": 4000, "warmup": 1000}
+SESSION = {"patches": PATCHES, "ticks": 2500, "warmup": 1000}
 FORAGERS, ABILITY, FOOD = ((f"{name}1", f"{name}2") for name in ("foragers", "ability", "food"))
 
 

@@ -83,6 +83,7 @@ class SocialModel(OperantModel):
         self._society, self._recent = Society(self, behaviors, stimuli), np.zeros(len(behaviors))
         self._emitted: Group | None = None  # the group, while its behavior waits for consequences
         self._ruling = False
+        self._observed: tuple[Group, int, int] | None = None
         self.agent = self.agent if agent is None else agent
         super().__init__(
             agent=self.agent,
@@ -99,9 +100,9 @@ class SocialModel(OperantModel):
         self.recorder.update_columns()
         self._add_group_reporters(behaviors)
         self.setup()
-        for name, parameter in parameters_of(type(self)).items():
+        for name, parameter in parameters_of(self.__class__).items():  # type: ignore[arg-type]
             if parameter.fixed:  # also at its default
-                vars(self)[name] = getattr(self, name)
+                self.__dict__[name] = getattr(self, name)
         for phase in self._timeline.ahead:
             for name, value in phase.values.items():
                 self._changes(name, value)
@@ -135,14 +136,21 @@ class SocialModel(OperantModel):
     def group(self) -> Society:
         """The organisms present, and what they last did."""
         if not self._ruling:
-            self._society._take_roll()
-            self._society._observe()
+            now = (self._society._take_roll(), self._society.turn, self.roster.moves)
+            if now != self._observed:  # an agent reporter may ask once for each agent
+                self._society._observe()
+                self._observed = now
         return self._society
 
     @property
     def phase_name(self) -> str:
         """The name of the phase that the last tick was in."""
         return self._timeline.names[-1]
+
+    @property
+    def phase_starts(self) -> dict[int, str]:
+        """The tick after which each phase so far began, and its name."""
+        return dict(zip(self._timeline.starts, self._timeline.names, strict=True))
 
     def percent(self, behavior: str) -> float:
         """The percent of the group's ticks since the warm-up that went to a behavior."""
@@ -208,7 +216,7 @@ class SocialModel(OperantModel):
 
     def _write(self, parameter: Parameter, value: Any) -> None:
         parameter.check_change(vars(self).get(parameter.name, value), value)
-        vars(self)[parameter.name] = value
+        self.__dict__[parameter.name] = value
         if parameter.name in self.interventions and hasattr(self, "_timeline"):
             self._timeline.due = 0
 

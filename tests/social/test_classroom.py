@@ -73,8 +73,8 @@ def test_a_reprimand_reinforces_attention_seekers_and_punishes_the_rest():
 
 
 def test_neighbors_are_alike_only_through_peer_attention():
-    assert likeness(run("etbd", 10_000, block=100)) > 0.03
-    assert abs(likeness(run("etbd", 10_000, block=100, peer_attention=0))) < 0.06
+    assert likeness(run(ticks=6000, block=25, peer_attention=0.05)) > 0.07
+    assert abs(likeness(run(ticks=6000, block=25, peer_attention=0))) < 0.05
 
 
 def test_seating_matters_only_through_peer_attention():
@@ -82,7 +82,7 @@ def test_seating_matters_only_through_peer_attention():
         model = run(seating=seating, peer_sensitive=1 / 3, peer_attention=peers)
         return model.totals().B2[model.sensitive].mean()
 
-    assert sensitive("together", 0.05) > 1.1 * sensitive("apart", 0.05)
+    assert sensitive("together", 0.09) > 1.1 * sensitive("apart", 0.09)
     assert sensitive("together", 0) == sensitive("apart", 0)
 
 

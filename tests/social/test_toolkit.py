@@ -278,6 +278,7 @@ def test_switching_an_intervention_begins_a_phase():
         ["baseline", 30, 30],
         ["ban", 200, 170],
     ]
+    assert model.phase_starts == {0: "baseline", 30: "ban"}
     assert record.filter(like="percent").sum(axis=1).tolist() == pytest.approx([100, 100])
 
 
