@@ -62,14 +62,22 @@ def counts(table: pd.DataFrame, name: Hashable) -> np.ndarray:
     return numbers(table, name, least=0)
 
 
+def duration_column(table: pd.DataFrame) -> str | None:
+    """The column that says over how many ticks the counts were taken, if there is one.
+
+    In the rows of a sweep, `ticks` is the model's parameter, which includes the warm-up.
+    """
+    return next((name for name in ("ticks_counted", "ticks") if name in table.columns), None)
+
+
 def rates(table: pd.DataFrame, name: Hashable, per: float | None) -> np.ndarray:
     """A column of counts per `per` ticks. Without `per` or a ticks column it is taken to be a rate."""
     if per is not None and not 0 < per < np.inf:
         raise ValueError(f"per must be a positive number of ticks, such as 500, or None; got {per!r}.")
     values = counts(table, name)
-    if per is None or "ticks" not in table.columns:
+    if per is None or (duration := duration_column(table)) is None:
         return values
-    ticks = counts(table, "ticks")
+    ticks = counts(table, duration)
     return values * per / np.where(ticks > 0, ticks, np.nan)
 
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from .axes import CROWD, GUIDE, INK, SQUARE, labeled, legend, points, square, styled
 from .changeovers import changeover_profile
 from .colors import GROUPS
-from .columns import Names, numbers, pair, rates, share
+from .columns import Names, duration_column, numbers, pair, rates, share
 from .groups import Groups
 from .hyperbola import fit_hyperbola, hyperbola
 from .matching import fit_matching, log_ratio
@@ -105,7 +105,7 @@ def plot_residuals(residuals: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
 
 def _rate(what: str, table: pd.DataFrame, per: float | None) -> str:
-    return f"{what} per {per:g} ticks" if per and "ticks" in table.columns else f"{what} (rate)"
+    return f"{what} per {per:g} ticks" if per and duration_column(table) else f"{what} (rate)"
 
 
 def _draw(

@@ -60,7 +60,7 @@ class Ledger:
     def columns(self) -> list[str]:
         """The names of the built-in agent reporters."""
         places = PLACE if len(self.cells) > 1 else ()
-        return ["kind", *places, *self._count_columns(), "changeovers"]
+        return ["kind", *places, *self._count_columns(), "changeovers", "ticks_counted"]
 
     def cumulative(self, pages: Sequence[Page]) -> dict[str, Array]:
         """A row for each organism on each page, with its counts so far."""
@@ -69,6 +69,7 @@ class Ledger:
         counts = np.concatenate([grown(page.counts.sum(axis=1)[page.seats], 0, *shape) for page in pages])
         steps = np.repeat([page.step for page in pages], [len(page.seats) for page in pages])
         columns = {"Step": steps, **self.identify(seats), **self._counted(counts)}
+        columns["ticks_counted"] = counts[..., RESPONSES].sum(axis=1)
         if len(self.cells) > 1:
             cells = [0 * page.seats if page.cells is None else page.cells[page.seats] for page in pages]
             columns |= self.locate(np.concatenate(cells))

@@ -15,6 +15,7 @@ from scipy import stats
 from scripted import Scripted
 
 from operantlab.agents import Consequence, ETBDOrganism, Number, Organism, QLearner
+from operantlab.analysis import changeover_profile
 from operantlab.cli import main
 from operantlab.models import Chamber, Layout, Maze
 
@@ -71,6 +72,13 @@ def test_batch_run_finishes_a_session_of_any_length_and_says_when_it_did_not():
     assert not row["finished"]
 
 
+def test_rates_from_batch_run_leave_out_the_warm_up():
+    design = {"schedule": [f"conc RI {t} RI {140 - t}" for t in (20, 50, 90, 120)], "ticks": 4000, "rng": 1}
+    rows = pd.DataFrame(mesa.batch_run(Chamber, design | {"warmup": 3500}, display_progress=False))
+    as_rates = changeover_profile(rows.drop(columns=["ticks", "ticks_counted"]))
+    assert changeover_profile(rows).co_max.item() == pytest.approx(as_rates.co_max.item())
+
+
 def test_a_drawn_seed_is_reported_and_repeats_the_run():
     model = chamber(rng=None)
     assert counts(model) == counts(chamber(rng=None, seed=model.seed))
@@ -81,7 +89,7 @@ def test_counts_start_after_the_warm_up_and_blocks_add_up_to_them():
     model = chamber(events=True)
     model.run_model()
     last = model.datacollector.get_agent_vars_dataframe().loc[model.steps]
-    assert last.columns.tolist() == ["kind", *COUNTS]
+    assert last.columns.tolist() == ["kind", *COUNTS, "ticks_counted"]
     assert model.blocks().groupby("AgentID")[COUNTS].sum().equals(last[COUNTS])
     assert model.blocks().ticks.unique().tolist() == [350, 500, 300]
     late = model.events().query("tick > 150 and behavior == 0")
