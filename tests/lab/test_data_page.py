@@ -1,0 +1,101 @@
+import io
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from operantlab.analysis import read_table
+from operantlab.views.data_charts import fits_table, law, sensitivities
+from operantlab.views.fitting import findings, guessed
+from operantlab.views.pages.data import DEFAULTS
+from operantlab.views.upload import MOST_BYTES
+
+# Ada matches strictly. The other's response ratios are the square roots of the reinforcer ratios.
+BIRDS = """Bird;left;right;food left;food right;phase
+Ada;100;400;10;40;A
+Ada;300;300;25;25;A
+Ada;400;100;40;10;A
+Ada;10;900;40;10;probe
+<b>Bé</b>;200;400;10;40;A
+<b>Bé</b>;300;300;25;25;A
+<b>Bé</b>;400;200;40;10;A
+"""
+COLUMNS = {
+    "Responses 1": "left",
+    "Responses 2": "right",
+    "Reinforcers 1": "food left",
+    "Reinforcers 2": "food right",
+}
+
+
+def give(tab, name, data):
+    tab.field("Data file").set_input_files({"name": name, "mimeType": "text/csv", "buffer": data})
+
+
+def test_a_file_gets_each_subjects_fit_beside_the_agents(visit, tmp_path, monkeypatch):
+    tab = visit("data")
+    give(tab, "birds.csv", BIRDS.encode("cp1252"))
+    expect(tab.page.get_by_role("alert")).to_contain_text("name its encoding with “Encoding”")
+    tab.choose("Encoding", "Windows (cp1252)")
+    for label, column in (COLUMNS | {"Keep rows where": "phase"}).items():
+        tab.choose(label, column)
+    tab.enter("Equals", "A")
+    tab.ready()
+    expect(tab.page.get_by_role("status")).to_have_text("birds.csv: 6 of 7 rows", timeout=180_000)
+    expect(tab.caption("Matching")).to_contain_text("Ada: a is Subject 1.00, ETBD 0.")
+    tab.choose("Show", "<b>Bé</b>")
+    expect(tab.caption("Matching")).to_contain_text("<b>Bé</b>: a is Subject 0.50")
+    expect(tab.page.get_by_role("rowheader", name="<b>Bé</b>")).to_be_visible()
+    expect(tab.page.get_by_text("Left out 1 row: not phase=A (row 5).")).to_be_visible()
+
+    fits, made = pd.read_csv(io.BytesIO(tab.download("Fits CSV"))), {}
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "birds.csv").write_bytes(BIRDS.encode("cp1252"))
+    exec(tab.download("Python"), made)
+    both = fits.merge(made["comparison"].fits, on=["subject", "agent"])
+    assert len(both) == 6
+    assert both["a_x"].tolist() == pytest.approx(both["a_y"].tolist())
+    tab.press("Forget file")
+    expect(tab.page.locator("body")).not_to_contain_text("Ada")
+
+
+def test_a_file_over_the_limit_is_never_sent_and_one_at_the_limit_is_read(visit):
+    tab, sent = visit("data"), []
+    tab.page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(len(frame))))
+    tab.page.reload()
+    give(tab, "huge.csv", b"x" * (MOST_BYTES + 1))
+    expect(tab.page.get_by_role("alert")).to_contain_text("huge.csv is over the limit of 10 MB")
+    assert 0 < sum(sent) < 100_000
+    row = b"1,2,3,-4," + b"x" * 90 + b"\n"
+    give(tab, "large.csv", (b"B1,B2,R1,R2,note\n" + row * (MOST_BYTES // 100))[:MOST_BYTES])
+    expect(tab.page.get_by_role("alert")).to_contain_text("Row 2 has '-4' for R2")
+
+
+def found_in(text):
+    table = read_table(text.encode())
+    *_, found = findings(table, "file.csv", {}, guessed(table) | DEFAULTS | {"rng": 1})
+    law(found, found.subjects[0]), sensitivities(found), fits_table(found)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("B1,B2,R1,R2,schedule\n" + "1,2,3,4,VI what\n" * 3, "No agents for all: Row 2, column schedule"),
+        (
+            "B1,B2,R1,R2,ticks,schedule\n"
+            + "".join(f"1,2,3,4,99999,conc RI {k + 1} RI 9\n" for k in range(11)),
+            "over 1,000,000",
+        ),
+        ("B1,B2,R1,R2\n0,0,0,0\n", "No agents for all"),
+    ],
+)
+def test_where_agents_cannot_be_run_the_subject_stays_and_a_note_says_why(text, note):
+    found = found_in(text)
+    assert found.fits["agent"].tolist() == ["observed"]
+    assert note in found.notes[-1]
+
+
+def test_a_column_with_too_many_subjects_is_refused():
+    with pytest.raises(ValueError, match="id has 61 values"):
+        found_in("id,B1,B2,R1,R2\n" + "".join(f"{k},1,2,3,4\n" for k in range(61)))

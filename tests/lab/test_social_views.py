@@ -1,0 +1,125 @@
+import base64
+
+import networkx as nx
+import numpy as np
+import pytest
+import solara
+from mesa.visualization import SolaraViz, make_space_component
+
+from operantlab.models import Classroom, Cooperation, Foraging, SocialModel, grid, network
+from operantlab.views.course import Course, GroupRecord, OwnRecord
+from operantlab.views.pages.yours import exhibits_in
+from operantlab.views.plot import Axis
+from operantlab.views.run import Run
+from operantlab.views.space import Space, portray, scene_of
+
+
+class Crowd(SocialModel):
+    behaviors = ("work", "play")
+    agent = "q"
+
+    def rule(self, group):
+        return group.did("work")
+
+
+def captions(element):
+    _, context = solara.render(element, handle_error=False)
+    found = [widget.caption for widget in context.find(object).widgets if hasattr(widget, "caption")]
+    context.close()
+    return found
+
+
+def rules(plot):
+    marks = [mark for mark in plot.marks if mark["kind"] == "rule"]
+    return [(np.frombuffer(base64.b64decode(mark["at"]["x"]))[0], mark["text"]) for mark in marks]
+
+
+def test_the_time_series_is_the_percent_of_the_last_100_ticks_in_the_event_log():
+    model = Classroom(events=True, rng=1)
+    model.advance(345)
+    events, course = model.events(), Course(model)
+    expected = [
+        100 * (events.query(f"{t} - 100 < tick <= {t}")["behavior"] == 1).mean() for t in course.ticks
+    ]
+    assert course.ticks[-1] == 345
+    assert course.percent(1) == pytest.approx(expected)
+
+
+def test_each_phase_and_each_other_change_has_a_line():
+    run = Run(Classroom, {"rng": 1})
+    for change in ({"ignoring": True}, {"peer_attention": 0.2}, {"ignoring": False}):
+        run.advance(150)
+        run.set(**change)
+    run.advance(1)
+    assert rules(Course(run.model).plot("", Axis("", 0, 1))) == [
+        (0, "baseline"),
+        (150, "ignoring"),
+        (300, "peer_attention 0.2"),
+        (450, "baseline"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "space",
+    [lambda m: None, grid, lambda m: grid(m, 2, 1), lambda m: network(m, nx.path_graph("abc"))],
+    ids=["none", "grid", "crowded grid", "crowded network"],
+)
+def test_every_organism_has_a_place_of_its_own_inside_the_picture(space):
+    scene = scene_of(type("Placed", (Crowd,), {"make_space": space})(rng=1), "")
+    assert len(set(zip(scene.x, scene.y, strict=True))) == 10
+    assert scene.plot.x.low < scene.x.min() and scene.x.max() < scene.plot.x.high
+    assert scene.plot.y.low < scene.y.min() and scene.y.max() < scene.plot.y.high
+
+
+def test_the_charts_follow_organisms_that_join_and_leave():
+    model = type("Placed", (Crowd,), {"make_space": grid})(n=2, events=True, rng=1)
+    model.advance(5)
+    leaver, stayer = model.organisms
+    leaver.remove()
+    (newcomer,) = model.populate(type(stayer), 1)
+    for watched in (leaver, newcomer):
+        assert (
+            len(
+                captions(solara.Column(children=[c(model, watched) for c in (Space, GroupRecord, OwnRecord)]))
+            )
+            == 3
+        )
+    stayer.remove()
+    newcomer.remove()
+    model.advance(200)
+    assert captions(Space(model)) == ["Now: 0 work, 0 play, 0 other"]
+
+
+@pytest.mark.parametrize("kind", [Classroom, Cooperation, Foraging])
+def test_each_model_shows_in_stock_solaraviz_with_our_charts_and_mesas_own_space(kind):
+    settings = {"events": True, "block": 20, "rng": 1}
+    model = kind(**settings)
+    model.step()
+    components = [make_space_component(portray), Space, GroupRecord]
+    space, record = captions(SolaraViz(model, components=components, model_params=settings))
+    first = model.behaviors[0]
+    assert space.startswith(f"Now: {model.group.counts()[first]} {first}")
+    assert record.startswith(f"Last 100 ticks: {model.percent(first):.0f}% {first}")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("from operantlab.models import Classroom", "mine.py defines no social model"),
+        ("\nimport nupmy", "mine.py, line 2: ModuleNotFoundError: No module named 'nupmy'"),
+        ("raise SystemExit(3)", "mine.py, line 1: SystemExit: 3"),
+    ],
+)
+def test_a_file_without_a_usable_model_gets_a_message(tmp_path, monkeypatch, text, message):
+    (file := tmp_path / "mine.py").write_text(text)
+    monkeypatch.setenv("OPERANTLAB_MODEL_FILE", str(file))
+    monkeypatch.syspath_prepend(tmp_path)
+    assert exhibits_in(file).startswith(message)
+
+
+def test_the_page_says_when_a_model_has_a_step_that_it_will_not_call(tmp_path, monkeypatch):
+    (file := tmp_path / "mine.py").write_text(
+        "from operantlab.models import Classroom\nclass A(Classroom): ...\nclass B(A):\n    def step(self): ..."
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    assert ["step()" in exhibit.lead for exhibit in exhibits_in(file)] == [False, True]

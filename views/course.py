@@ -1,0 +1,119 @@
+"""Behavior over time in a social model, with phase lines: the group's, and one organism's own."""
+
+from typing import Any
+
+import numpy as np
+import solara
+from mesa.visualization.utils import update_counter
+
+from ..agents import Organism
+from ..analysis.axes import alternative_color
+from ..analysis.colors import OTHER
+from ..engine.compiling import Array
+from ..models import SocialModel
+from .charts import MESA_CELL
+from .plot import DASHED, Axis, Chart, Plot
+from .trace import WINDOW, trace_of
+
+SPAN = 10_000  # the most ticks on view: room for the four phases of a reversal design
+LATELY = 100  # ticks in a moving average
+POINTS = 200
+PERCENT = Axis("% of ticks", 0, 100)
+NEEDS_EVENTS = "This chart needs a model with organisms, built with events=True."
+
+
+def behavior_colors(model: SocialModel) -> list[tuple[int, str, str]]:
+    """The number, name and color of each behavior, with other behavior last if there can be any."""
+    listed = [(k, name, alternative_color(k)) for k, name in enumerate(model.behaviors)]
+    idles = model.may_idle or model.percent(model.other) > 0  # an ETBD organism does not choose whether to
+    return listed + [(-1, model.other, OTHER)] * idles
+
+
+class Course:
+    """The ticks on view, for the whole group or one organism, and moving averages over them.
+
+    Attributes
+    ----------
+    events
+        Shape (ticks, organisms), with the event log's fields.
+    ticks
+        The ticks at which averages are taken. The last is the present.
+    """
+
+    def __init__(self, model: SocialModel, organism: Organism | None = None) -> None:
+        trace = trace_of(model)
+        self.model, self.events = model, trace.events[-SPAN:]
+        if organism is not None:
+            self.events = self.events[:, organism.seat : organism.seat + 1]
+        self.start = trace.tick - len(self.events)
+        self.end = trace.tick if self.start else max(trace.tick, WINDOW)
+        # Points keep their ticks from frame to frame, so that the line scrolls without shimmering.
+        stride = 10 * max((self.end - self.start) // (10 * POINTS), 1)
+        ticks = np.arange(self.start + 1, trace.tick + 1)
+        self.ticks = ticks[(ticks % stride == 0) | (ticks == trace.tick)]
+        self.lived = self.events["written"].copy()
+
+    def moving(self, values: Array, among: Array, window: int = LATELY) -> Array:
+        """The sum of `values` over that of `among`, in the window that ends at each of `ticks`."""
+        ends = self.ticks - self.start
+        sums = np.pad([values.sum(axis=1), among.sum(axis=1)], ((0, 0), (1, 0))).cumsum(axis=1)
+        top, bottom = sums[:, ends] - sums[:, np.maximum(ends - window, 0)]
+        return top / np.where(bottom > 0, bottom, np.nan)
+
+    def percent(self, behavior: int) -> Array:
+        """The moving percent of ticks that went to a behavior."""
+        return 100 * self.moving((self.events["behavior"] == behavior) & self.lived, self.lived)
+
+    def plot(self, title: str, y: Axis, labels: bool = True) -> Plot:
+        """Empty axes, with a line at the start of each phase and at each other change."""
+        model, plot = self.model, Plot(title, Axis("Tick", self.start, self.end), y)
+        marks = trace_of(model).marks
+        # A switch begins its phase on the next tick. Until then its own mark stands for it.
+        lines = {m.tick: m.label for m in marks if m.name not in model.interventions or m.tick == model.tick}
+        phases = dict(zip(model._timeline.starts, model._timeline.names, strict=True))
+        lines |= phases if model.interventions or len(phases) > 1 else {}
+        for tick, label in sorted(lines.items()):
+            if tick >= self.start:
+                plot.rule(tick, label[:45] * labels)
+        return plot
+
+
+def latest(series: Array, form: str = "{:.0f}%") -> str:
+    """The last value of a series, in words."""
+    return form.format(series[-1]) if len(series) and np.isfinite(series[-1]) else "–"
+
+
+def _record(model: SocialModel, organism: Organism | None, title: str, height: int) -> Any:
+    if model.log is None or not model.roster.seated:
+        return solara.Text(NEEDS_EVENTS)
+    course = Course(model, organism)
+    behaviors = behavior_colors(model)
+    series = [course.percent(k) for k, _, _ in behaviors]
+    drawn = series[: len(model.behaviors)]
+    # Steps of 25% keep the axis still, and the top fifth is left to the names of the phases.
+    highest = max(np.nanmax(values, initial=40) for values in drawn)
+    top = min(25 * np.ceil(highest / 20), 120 if organism is None else 100)
+    plot = course.plot(title, PERCENT._replace(high=top), labels=organism is None)
+    for (k, name, color), values in zip(behaviors, drawn, strict=False):
+        dash = DASHED if k % 3 == 2 else ()
+        plot.line(course.ticks, values, color, dash=dash, width=2 if organism is None else 1.4, label=name)
+    shares = ", ".join(
+        f"{latest(values)} {name}" for (_, name, _), values in zip(behaviors, series, strict=True)
+    )
+    return Chart(plot, f"Last {LATELY} ticks: {shares}" if model.tick else "No ticks yet", height)
+
+
+@solara.component
+def GroupRecord(model: SocialModel, organism: Organism | None = None, height: int = MESA_CELL) -> Any:
+    """The percent of the group's ticks that goes to each behavior, with a line where each phase begins."""
+    update_counter.get()
+    return _record(model, None, "Everyone", height)
+
+
+@solara.component
+def OwnRecord(model: SocialModel, organism: Organism | None = None, height: int = MESA_CELL) -> Any:
+    """The same for one organism: the first, or the one given."""
+    update_counter.get()
+    if not (organism := organism or next(iter(model.organisms), None)):
+        return solara.Text(NEEDS_EVENTS)
+    return _record(model, organism, f"No. {organism.unique_id}", height)
