@@ -4,16 +4,15 @@ import warnings
 
 from solara.server import settings
 
-from operantlab.views.app import lab_routes
-
 settings.telemetry.mixpanel_enable = False
 settings.main.mode = "production"  # in development mode, Solara's page reports to its makers
 settings.kernel.cull_timeout = "1h"  # how long a tab that vanished without a goodbye keeps its memory
 settings.theme.title = "operantlab"
 settings.theme.show_banner = False
 
-warnings.filterwarnings(
-    "ignore", "Cookies with samesite"
-)  # advice on embedding, which the lab has no use for
+# Solara's advice on embedding and on Mesa 3.3's source is nothing that a user can act on.
+warnings.filterwarnings("ignore", "Cookies with samesite|.*solara_viz.py")
+
+from operantlab.views.app import lab_routes  # noqa: E402
 
 routes = lab_routes()

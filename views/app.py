@@ -24,7 +24,7 @@ def Shell(children: Sequence[Any] = ()) -> solara.Element:
         )
         for route in routes
     ]
-    page = Tag("main", "", *children).key(here.path if here else "")
+    page = Tag("main", "", *children).key(f"page {here and here.path}")
     if error:
         logger.error("A page failed", exc_info=error)
         message = Tag("p", "lab-trouble", f"This page stopped: {explain(error)}", role="alert")

@@ -118,7 +118,10 @@ def CumulativeRecord(model: OperantModel, organism: Organism) -> tuple[Plot, str
         pen = (made.cumsum() + max(responses - made.sum(), 0)) % PEN_RESET
         resets = np.diff(pen, append=-1) < 0
         drawn = (ticks % (WINDOW // POINTS) == 1) | resets | np.roll(resets, 1) | (paid == k)
-        plot.line(ticks[drawn], pen[drawn], alternative_color(k), label=name)
+        returns, heights = np.flatnonzero(resets[drawn]) + 1, pen[drawn].astype(float)
+        plot.line(ticks[drawn], heights, alternative_color(k), width=0.5)  # the pen's return is a hairline
+        strokes = np.insert(ticks[drawn], returns, 0), np.insert(heights, returns, np.nan)
+        plot.line(*strokes, alternative_color(k), label=name)
         plot.dots(ticks[paid == k], pen[paid == k], shape="pip", size=4, width=1)
         totals.append(f"{name} {responses:,} ({getattr(organism, f'R{k + 1}'):,})")
     plot.dots(ticks[paid == -1], 0, shape="pip", size=4, width=1, label="Reinforcer")

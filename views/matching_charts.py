@@ -33,7 +33,9 @@ def matching_charts(table: pd.DataFrame) -> list[solara.Element]:
     spread.boxes((edges[:-1], edges[1:] - (edges[1] - edges[0]) / 10), (0, counts), FIT, alpha=0.75)
     spread.line(median, (0, spread.y.high), width=1.5, label="Median")
     spread.line(1, (0, spread.y.high), FAINT, dash=DASHED, width=1.3, label="Strict matching")
-    caption = f"Median a = {median:.2f} in {len(a)} of {len(fits)} organisms; the middle 95% lie from {low:.2f} to {high:.2f}."
+    caption = (
+        f"Median a = {median:.2f} in {len(a)} of {len(fits)} organisms; middle 95%: {low:.2f} to {high:.2f}."
+    )
     return [_law(table, table["AgentID"].to_numpy() == middle), Chart(spread, caption, HEIGHT)]
 
 

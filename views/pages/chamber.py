@@ -95,7 +95,7 @@ def ChamberPage() -> solara.Element:
         takeaway=RunTakeAway("chamber", bench),
         notice=[
             "The share of responses follows the share of reinforcers, and stays a little nearer one half.",
-            "No rule says so. Each reinforcer only pulls the population toward the behavior that earned it.",
+            "No rule says so. In ETBD, a reinforcer only pulls the population toward what earned it.",
         ],
         tries=[
             "Drag Left RI to 120 while it plays, and watch preference cross over.",

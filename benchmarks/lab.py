@@ -1,0 +1,134 @@
+"""The live lab in a real browser, beside Mesa's Schelling example.
+
+`python benchmarks/lab.py SECONDS` plays for that long, such as 3600, and compares the last frames with the first.
+"""
+
+import statistics
+import sys
+import tempfile
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from measure import Result
+from playwright.sync_api import sync_playwright
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from lab_browser import LAPTOP, Tab, launch, serving
+
+WATCH = 5  # seconds
+FLAT_OUT = 8  # the last notch of the speed slider
+
+# Mesa's own model, renderer and plot, at its shortest play interval. Its line of Markdown is left out, because
+# Solara would fetch a script from the internet for it. The model is told to go on when all are happy.
+SCHELLING = """
+from solara.server import settings
+from mesa.examples.basic.schelling import app
+from mesa.visualization import SolaraViz
+
+settings.telemetry.mixpanel_enable = False
+type(app.model1).running = property(lambda model: True, lambda model, value: None)
+page = SolaraViz(app.model1, app.renderer, [app.HappyPlot], model_params=app.model_params, play_interval=1)
+"""
+
+# Notes the time of each animation frame that shows something new.
+FILM = """([selector, property]) => {
+    window.film = [];
+    let shown;
+    (function look() {
+        const now = document.querySelector(selector)?.[property];
+        if (shown && now && now !== shown) film.push(performance.now() / 1000);
+        shown = now || shown;
+        requestAnimationFrame(look);
+    })();
+}"""
+CLOCK = ["[role=timer]", "textContent"]
+
+# From the click until the frame that was under way has arrived.
+PAUSE = """async () => {
+    const start = performance.now(), player = document.querySelector(".lab-player");
+    player.querySelector(".lab-play").click();
+    do await new Promise(requestAnimationFrame); while (player.getAttribute("aria-busy") === "true");
+    return (performance.now() - start) / 1000;
+}"""
+
+
+def gaps(tabs: list[Tab], seconds: float = WATCH) -> list[list[float]]:
+    """For each tab, the seconds between the frames of the next while. A tab that froze has one long gap."""
+    for tab in tabs:
+        tab.page.evaluate("film = []")
+    tabs[0].page.wait_for_timeout(1000 * seconds)
+    return [[b - a for a, b in pairwise(tab.page.evaluate("film"))] or [seconds] for tab in tabs]
+
+
+def frame_time(tab: Tab, seconds: float = WATCH) -> float:
+    return statistics.mean(gaps([tab], seconds)[0])
+
+
+def playing(context, address: str, path: str, notch: int | None = None) -> Tab:
+    tab = Tab(context.new_page(), address, path).ready()
+    tab.page.evaluate(FILM, CLOCK)
+    if notch is not None:
+        tab.field("Speed").fill(str(notch))
+    tab.press("Play")
+    return tab
+
+
+def schelling(context) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        app = Path(folder, "schelling_page.py")
+        app.write_text(SCHELLING)
+        command = [sys.executable, "-m", "solara", "run", str(app)]
+        with serving("--host", "127.0.0.1", "--production", "--no-check-version", command=command) as address:
+            tab = Tab(context.new_page(), address, "")
+            tab.page.locator("img.widget-image").first.wait_for(timeout=120_000)
+            tab.page.evaluate(FILM, ["img.widget-image", "src"])
+            tab.press("▶")
+            seconds = frame_time(tab, 3 * WATCH)
+            tab.page.close()
+            return seconds
+
+
+def long_play(context, address: str, seconds: float) -> Result:
+    tab = playing(context, address, "chamber", FLAT_OUT)
+    tab.wait_for_tick(100_000)  # the record is full
+    early = frame_time(tab)
+    tab.page.wait_for_timeout(1000 * seconds)
+    late, ticks = frame_time(tab), tab.tick
+    tab.page.close()
+    return Result(
+        f"Chamber after {seconds:g} s flat out ({ticks:,} ticks)",
+        late,
+        "at the start",
+        early,
+        "frame",
+        target="flat",
+    )
+
+
+def cases() -> Iterator[Result]:
+    with sync_playwright() as playwright:
+        context = launch(playwright).new_context(viewport=LAPTOP)
+        baseline = schelling(context)
+        with serving() as address:
+            for path in ("chamber", "classroom"):
+                for speed, notch in (("its opening speed", None), ("flat out", FLAT_OUT)):
+                    tab, case = playing(context, address, path, notch), f"{path.capitalize()} page, {speed}"
+                    yield Result(case, frame_time(tab), "Mesa's Schelling", baseline, "frame", target="15×")
+                    yield Result(
+                        case, tab.page.evaluate(PAUSE), "the limit", 0.3, "pause", target="within 0.3 s"
+                    )
+                    tab.page.close()
+            tabs = [playing(context, address, "chamber") for _ in range(10)]
+            longest = max(map(max, gaps(tabs)))
+            for tab in tabs:
+                tab.page.close()
+            yield Result(
+                "Ten tabs, longest wait", longest, "Schelling, one tab", baseline, "frame", target="all move"
+            )
+            yield long_play(context, address, 30)
+
+
+if __name__ == "__main__":
+    with sync_playwright() as playwright, serving() as address:
+        print(long_play(launch(playwright).new_context(viewport=LAPTOP), address, float(sys.argv[1])))

@@ -1,0 +1,45 @@
+import socket
+import sys
+from pathlib import Path
+
+from click.testing import CliRunner
+from lab_browser import LAPTOP, PHONE, serving
+from playwright.sync_api import expect
+
+from operantlab.cli import main
+from operantlab.views.pages import all_pages
+
+PAGES = [page for page in all_pages() if page.blurb]
+
+
+def test_home_has_a_picture_card_that_leads_to_each_page_and_all_fit_both_screens(visit):
+    tab = visit("")
+    page = tab.page
+    for card in PAGES:
+        page.get_by_role("link", name="operantlab", exact=True).click()
+        link = page.locator(".lab-cards a", has_text=card.blurb)
+        expect(link.locator("img")).not_to_have_js_property("naturalWidth", 0)
+        link.press("Enter")
+        expect(page.locator(".lab-here")).to_have_text(card.title)
+        expect(page.locator(".lab-page, .lab-stock")).to_be_visible(timeout=180_000)
+        expect(page.locator(".lab-waiting")).to_have_count(0, timeout=180_000)
+        expect(page.locator(".lab-trouble")).to_have_count(0)
+        for size in (PHONE, LAPTOP):
+            page.set_viewport_size(size)
+            page.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_solara_run_serves_the_lab_too(visit):
+    command = [sys.executable, "-m", "solara", "run", Path(__file__).parents[2] / "server.py"]
+    with serving("--host", "127.0.0.1", "--no-check-version", command=command) as address:
+        tab = visit("chamber", address=address).ready()
+        tab.press("Step")
+        expect(tab.clock).to_have_text("Tick 1")
+        tab.page.close()
+
+
+def test_a_port_in_use_gets_a_plain_message():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = CliRunner().invoke(main, ["serve", "--port", str(taken.getsockname()[1])])
+    assert result.exit_code == 1
+    assert "is in use" in result.output
