@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.columns import Names, listed
+from ...analysis.files import listing
 from ...analysis.matching import fit_matching
 from ...engine.seeds import choose_seed
 from ...models import Chamber
@@ -15,7 +16,7 @@ from .conditions import checked_counts, condition_numbers, conditions_of
 from .measures import MEASURES, measures_for
 from .sessions import Sessions
 from .space import Space, spaces_of
-from .subjects import named, subjects_of
+from .subjects import named, subjects_of, title
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,6 +25,7 @@ OBSERVED = "observed"
 WARMUP = 500
 ORGANISMS = 20
 MOST_SUBJECTS = 1000
+FEWEST_CONDITIONS = 3
 
 Search = Callable[[Sessions, Space, int], pd.DataFrame]
 
@@ -115,10 +117,14 @@ def compare(
     if len(subjects) > MOST_SUBJECTS:
         raise ValueError(f"by={by!r} makes {len(subjects):,} subjects and the limit is {MOST_SUBJECTS:,}.")
     plans = [(key, rows, Sessions.of(rows, names, warmup, workers)) for key, rows in subjects]
+    if few := [title(key) for key, _, plan in plans if len(plan.conditions) < FEWEST_CONDITIONS]:
+        notes.append(
+            f"Too few conditions to compare matching fits, under {FEWEST_CONDITIONS}: {listing(few)}."
+        )
     fits, estimates, conditions = [], [], []
     for key, rows, sessions in progress(plans):
         observed = _summary(rows, condition_numbers(rows), names)
-        fits.append(named(key, _fit(OBSERVED, rows)))
+        fits.append(named(key, _fit(OBSERVED, rows, sessions)))
         conditions.append(named(key | {"agent": OBSERVED}, observed))
         for space in spaces:
             values = {}
@@ -129,7 +135,7 @@ def compare(
             organisms = sessions.run(space, [values], ORGANISMS, seed)
             simulated = _summary(organisms, np.arange(len(organisms)) // ORGANISMS, names)
             errors = {f"{n}_rmse": np.sqrt(np.mean((simulated[n] - observed[n]) ** 2)) for n in names}
-            fits.append(named(key, _fit(space.kind.kind, organisms).assign(**errors)))
+            fits.append(named(key, _fit(space.kind.kind, organisms, sessions).assign(**errors)))
             conditions.append(named(key | {"agent": space.kind.kind}, simulated))
     tables = (
         pd.concat(parts or [pd.DataFrame()], ignore_index=True) for parts in (fits, estimates, conditions)
@@ -147,7 +153,8 @@ def _summary(rows: pd.DataFrame, numbers: np.ndarray, names: list[str]) -> pd.Da
     return summary
 
 
-def _fit(agent: str, rows: pd.DataFrame) -> pd.DataFrame:
-    if "B2" not in rows:
+def _fit(agent: str, rows: pd.DataFrame, sessions: Sessions) -> pd.DataFrame:
+    # In one condition, a line through an agent's sessions would fit only their noise.
+    if "B2" not in rows or (agent != OBSERVED and len(sessions.conditions) < FEWEST_CONDITIONS):
         return pd.DataFrame({"agent": [agent]})
     return fit_matching(rows).assign(agent=agent)[["agent", "a", "log_b", "pvaf"]]

@@ -16,7 +16,7 @@ from tqdm.auto import tqdm
 
 from ...analysis.columns import Names
 from ..designs import whole_number
-from .comparison import WARMUP, Comparison, compare
+from .comparison import ORGANISMS, WARMUP, Comparison, compare
 from .measures import measured
 from .search import CONFIDENCE, best_point, estimates, scatter
 from .sessions import Sessions
@@ -24,6 +24,7 @@ from .space import Free, Space, spaces_of
 from .surface import Surface
 
 TICKS_PER_CANDIDATE = 100_000
+FINALISTS = 10
 
 
 def calibrate(
@@ -97,7 +98,7 @@ def _search(sessions: Sessions, space: Space, seed: int, candidates: int) -> pd.
     observed, names, dimensions = sessions.observed, sessions.measures, len(space.ranges)
     n = int(np.clip(round(TICKS_PER_CANDIDATE / (sessions.ticks + sessions.warmup).sum()), 2, 50))
 
-    def simulate(points: np.ndarray, stage: int) -> np.ndarray:
+    def simulate(points: np.ndarray, stage: int, n: int = n) -> np.ndarray:
         organisms = sessions.run(space, [space.at(point) for point in points], n, seed + stage)
         return measured(organisms, names).reshape(len(points), len(observed), n, len(names))
 
@@ -112,10 +113,16 @@ def _search(sessions: Sessions, space: Space, seed: int, candidates: int) -> pd.
     def deviance(point: np.ndarray) -> float:
         return float(deviances(point[None])[0])
 
+    best = best_point(deviance, dimensions)
+    if len(names) == 1 < dimensions:
+        # One measure leaves a ridge of equal fits, whose lowest point may be an error of the surface.
+        finalists = np.vstack([best, points[np.argsort(deviances(points))[:FINALISTS]]])
+        errors = simulate(finalists, 3, ORGANISMS // 2).mean(axis=2) - observed
+        best = finalists[(errors**2).sum(axis=(1, 2)).argmin()]
     # With few conditions and a variance that is itself estimated, the limit comes from F, not chi-square.
     spare = max(observed.size - dimensions, 1)
     rise = observed.size * np.log1p(f_distribution.ppf(CONFIDENCE, 1, spare) / spare)
-    return estimates(space, deviance, best_point(deviance, dimensions), rise)
+    return estimates(space, deviance, best, rise)
 
 
 def _deviances(

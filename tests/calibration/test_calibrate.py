@@ -58,6 +58,12 @@ def test_the_comparison_repeats_the_subjects_own_fit(bird):
     assert fits.loc["observed", "a"] < fits.loc["q", "a"] < fits.loc["etbd", "a"]
 
 
+def test_one_condition_gives_no_matching_fit(bird):
+    found = compare_agents(bird[:1], "q", seed=1)
+    assert found.fits["a"].isna().all()
+    assert "Too few conditions" in found.notes[0]
+
+
 def test_one_seed_gives_one_comparison(bird):
     first, again, other = (compare_agents(bird, "q", seed=seed, ticks=500).fits for seed in (1, 1, 2))
     assert first.equals(again)
