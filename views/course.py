@@ -70,7 +70,7 @@ class Course:
         marks = trace_of(model).marks
         # A switch begins its phase on the next tick. Until then its own mark stands for it.
         lines = {m.tick: m.label for m in marks if m.name not in model.interventions or m.tick == model.tick}
-        phases = dict(zip(model._timeline.starts, model._timeline.names, strict=True))
+        phases = model.phase_starts
         lines |= phases if model.interventions or len(phases) > 1 else {}
         for tick, label in sorted(lines.items()):
             if tick >= self.start:

@@ -48,9 +48,8 @@ def guessed(table: pd.DataFrame) -> dict[str, str]:
     """The column that plays each role, where its name says so."""
     spelled = {name.casefold(): name for name in table.columns}
     subject = next((spelled[name] for name in SUBJECT_NAMES if name in spelled), "")
-    return {role: spelled.get(role.casefold(), "") for role in (*COUNTS, "schedule", "ticks")} | {
-        "subject": subject
-    }
+    roles = {role: spelled.get(role.casefold(), "") for role in (*COUNTS, "schedule", "ticks")}
+    return roles | {"subject": subject, "ticks": spelled.get("ticks_counted", roles["ticks"])}
 
 
 @dataclass(eq=False)

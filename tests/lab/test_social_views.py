@@ -1,11 +1,14 @@
 import base64
 
+import ipyvue
 import networkx as nx
 import numpy as np
 import pytest
 import solara
-from mesa.visualization import SolaraViz, make_space_component
+from matplotlib.colors import to_hex
+from mesa.visualization import SolaraViz, SpaceRenderer
 
+from operantlab.analysis.colors import ALTERNATIVES
 from operantlab.models import Classroom, Cooperation, Foraging, SocialModel, grid, network
 from operantlab.views.course import Course, GroupRecord, OwnRecord
 from operantlab.views.pages.yours import exhibits_in
@@ -24,7 +27,9 @@ class Crowd(SocialModel):
 
 def captions(element):
     _, context = solara.render(element, handle_error=False)
-    found = [widget.caption for widget in context.find(object).widgets if hasattr(widget, "caption")]
+    found = [
+        widget.caption for widget in context.find(ipyvue.VueTemplate).widgets if hasattr(widget, "caption")
+    ]
     context.close()
     return found
 
@@ -90,13 +95,16 @@ def test_the_charts_follow_organisms_that_join_and_leave():
     assert captions(Space(model)) == ["Now: 0 work, 0 play, 0 other"]
 
 
+@pytest.mark.filterwarnings("ignore:Passing parameters to render")  # Mesa 3.3 has no other way
 @pytest.mark.parametrize("kind", [Classroom, Cooperation, Foraging])
 def test_each_model_shows_in_stock_solaraviz_with_our_charts_and_mesas_own_space(kind):
     settings = {"events": True, "block": 20, "rng": 1}
     model = kind(**settings)
     model.step()
-    components = [make_space_component(portray), Space, GroupRecord]
-    space, record = captions(SolaraViz(model, components=components, model_params=settings))
+    renderer = SpaceRenderer(model, backend="matplotlib").render(portray)
+    drawn = {to_hex(color).upper() for dots in renderer.canvas.collections for color in dots.get_facecolors()}
+    assert drawn & set(ALTERNATIVES) == {ALTERNATIVES[k] for k in model.group.behavior if k >= 0}
+    space, record = captions(SolaraViz(model, renderer, [Space, GroupRecord], model_params=settings))
     first = model.behaviors[0]
     assert space.startswith(f"Now: {model.group.counts()[first]} {first}")
     assert record.startswith(f"Last 100 ticks: {model.percent(first):.0f}% {first}")
