@@ -30,7 +30,7 @@ ROLES = {
 }
 SESSIONS = {"schedule": "Schedule", "ticks": "Length in seconds"}
 READING = {
-    "decimal": {"": "Plain from the file", ".": "Point", ",": "Comma"},
+    "decimal": {"": "As in the file", ".": "Point", ",": "Comma"},
     "encoding": {"utf-8": "UTF-8", "cp1252": "Windows (cp1252)", "utf-16": "UTF-16"},
     "sheet": None,
 }
@@ -131,7 +131,7 @@ def Analysis(upload: Upload | None, source: list[solara.Element]) -> solara.Elem
         controls=[
             *source,
             *(_pickers(settings, values, table) if table is not None else []),
-            *[Group("Reading the file", *options, folded=table is not None)] * bool(upload),
+            *[Group("Reading the file", *options)] * bool(upload),
         ],
         takeaway=TakeAway("data", files),
         notice=[
