@@ -5,6 +5,8 @@ preference for the richer one. Third, punishment in proportion to reinforcement 
 
 The ETBD rule is our reading of the abstract of McDowell & Klapes (2019), not their equation. A Q-learner
 subtracts the punisher from its reward. Preference is the exponent a over 11 pairs of RI schedules.
+Punishers here outnumber reinforcers, so a Q-learner faces a net loss on both sides. Under proportional punishment
+the matching law describes it poorly, and its exponent says little.
 """
 
 from operantlab.analysis import fit_matching, plot_matching
