@@ -51,7 +51,9 @@ class Course:
         stride = 10 * max((self.end - self.start) // (10 * POINTS), 1)
         ticks = np.arange(self.start + 1, trace.tick + 1)
         self.ticks = ticks[(ticks % stride == 0) | (ticks == trace.tick)]
-        self.lived = self.events["written"].copy()
+        # One pass over the records, which lie far apart in memory, serves every behavior.
+        self._lived = self.events["written"].copy()
+        self._behavior = np.where(self._lived, self.events["behavior"], -2)
 
     def moving(self, values: Array, among: Array, window: int = LATELY) -> Array:
         """The sum of `values` over that of `among`, in the window that ends at each of `ticks`."""
@@ -62,7 +64,7 @@ class Course:
 
     def percent(self, behavior: int) -> Array:
         """The moving percent of ticks that went to a behavior."""
-        return 100 * self.moving((self.events["behavior"] == behavior) & self.lived, self.lived)
+        return 100 * self.moving(self._behavior == behavior, self._lived)
 
     def plot(self, title: str, y: Axis, labels: bool = True) -> Plot:
         """Empty axes, with a line at the start of each phase and at each other change."""

@@ -42,7 +42,7 @@ def law(found: Findings, subject: str) -> solara.Element:
         )
         plot.line(ends, fit["a"] * ends + fit["log_b"], color, width=2.2 if real else 1.4)
         slopes.append(f"{name} {_figure(fit['a'])}")
-    return Chart(plot, f"{subject}: a is {', '.join(slopes)}. Dashed: strict matching.", HEIGHT)
+    return Chart(plot, f"Exponents for {subject}. {', '.join(slopes)}. Dashed: strict matching.", HEIGHT)
 
 
 def sensitivities(found: Findings) -> solara.Element:

@@ -85,7 +85,7 @@ def findings(
     table: pd.DataFrame, name: str, reading: dict[str, Any], values: dict[str, Any]
 ) -> Iterator[Findings]:
     """The subjects' own fits at once, and then again each time that the agents have been through one."""
-    choice = {
+    choice: dict[str, Any] = {
         "responses": [values["B1"], values["B2"]],
         "reinforcers": [values["R1"], values["R2"]],
         "by": values["subject"] or None,

@@ -104,7 +104,8 @@ def _ring(title: str, cells: list[Any]) -> tuple[Plot, dict[Any, tuple[float, fl
         for cell in cells[:MOST_DRAWN]
         for other in cell.connections.values()
     ]
-    plot.line(*np.reshape(links[:MOST_DRAWN], (-1, 2)).T, FAINT, width=0.7, alpha=0.6)
+    x, y = np.reshape(links[:MOST_DRAWN], (-1, 2)).T
+    plot.line(x, y, FAINT, width=0.7, alpha=0.6)
     return plot, centers
 
 

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -101,7 +101,7 @@ def suggested(parameter: Parameter) -> str:
     if isinstance(parameter, Number):
         low, high, step = parameter.slider
         levels = (low + step * round((high - low) * k / 4 / step) for k in range(5))
-        return ", ".join(dict.fromkeys(f"{level:g}" for level in levels))
+        return ", ".join(dict.fromkeys(f"{level:g}" for level in levels if level != parameter.exclude))
     if isinstance(parameter, Choice):
         return ", ".join(parameter.choices)
     return "off, on" if isinstance(parameter, Flag) else str(parameter.default)
@@ -130,7 +130,7 @@ class Study:
     fixed: dict[str, Any]
     repetitions: int
     seed: int
-    table: pd.DataFrame | None = None
+    table: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @classmethod
     def of(cls, values: dict[str, Any]) -> "Study":
@@ -161,7 +161,6 @@ class Study:
 
     def scores(self, measure: str) -> pd.Series:
         """A measure in each run, indexed by the factors and the repetition."""
-        assert self.table is not None
         # A single schedule has no second alternative.
         table = self.table.assign(**self.table.reindex(columns=COUNTS).fillna(0))
         table["counted"] = self.fixed["ticks"] - self.fixed["warmup"]

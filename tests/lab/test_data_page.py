@@ -42,9 +42,9 @@ def test_a_file_gets_each_subjects_fit_beside_the_agents(visit, tmp_path, monkey
     tab.enter("Equals", "A")
     tab.ready()
     expect(tab.page.get_by_role("status")).to_have_text("birds.csv: 6 of 7 rows", timeout=180_000)
-    expect(tab.caption("Matching")).to_contain_text("Ada: a is Subject 1.00, ETBD 0.")
-    tab.choose("Show", "<b>Bé</b>")
-    expect(tab.caption("Matching")).to_contain_text("<b>Bé</b>: a is Subject 0.50")
+    expect(tab.caption("Matching")).to_contain_text("<b>Bé</b>. Subject 0.50")
+    tab.choose("Show", "Ada")
+    expect(tab.caption("Matching")).to_contain_text("Ada. Subject 1.00, ETBD 0.")
     expect(tab.page.get_by_role("rowheader", name="<b>Bé</b>")).to_be_visible()
     expect(tab.page.get_by_text("Left out 1 row: not phase=A (row 5).")).to_be_visible()
 

@@ -1,6 +1,5 @@
 import base64
 
-import ipyvue
 import networkx as nx
 import numpy as np
 import pytest
@@ -11,6 +10,9 @@ from mesa.visualization import SolaraViz, SpaceRenderer
 from operantlab.analysis.colors import ALTERNATIVES
 from operantlab.models import Classroom, Cooperation, Foraging, SocialModel, grid, network
 from operantlab.views.course import Course, GroupRecord, OwnRecord
+from operantlab.views.pages.classroom import CLASSROOM
+from operantlab.views.pages.cooperation import COOPERATION
+from operantlab.views.pages.foraging import FORAGING
 from operantlab.views.pages.yours import exhibits_in
 from operantlab.views.plot import Axis
 from operantlab.views.run import Run
@@ -26,10 +28,14 @@ class Crowd(SocialModel):
 
 
 def captions(element):
-    _, context = solara.render(element, handle_error=False)
-    found = [
-        widget.caption for widget in context.find(ipyvue.VueTemplate).widgets if hasattr(widget, "caption")
-    ]
+    def under(widget):
+        if hasattr(widget, "caption"):
+            return [widget.caption]
+        parts = [*getattr(widget, "children", ()), *getattr(widget, "items", ())]  # Mesa's grid has items
+        return [caption for part in parts for caption in under(part)]
+
+    box, context = solara.render(element, handle_error=False)
+    found = under(box)
     context.close()
     return found
 
@@ -131,3 +137,21 @@ def test_the_page_says_when_a_model_has_a_step_that_it_will_not_call(tmp_path, m
     )
     monkeypatch.syspath_prepend(tmp_path)
     assert ["step()" in exhibit.lead for exhibit in exhibits_in(file)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("exhibit", "settings"),
+    [
+        (CLASSROOM, {"agent": "etbd+q", "n": 1}),
+        (COOPERATION, {"agent": "tft", "n": 2, "payoffs": "0/-1/-2/-3"}),
+        (COOPERATION, {"agent": "etbd+tft", "n": 100, "pairing": "network"}),
+        (FORAGING, {"n": 1, "patches": "conc" + " RI 5" * 8}),
+    ],
+)
+def test_the_pages_draw_their_smallest_and_largest_groups(exhibit, settings):
+    run = Run(exhibit.model, settings | {"rng": 1})
+    for ticks in (0, 1, 2000):
+        run.model.advance(ticks)
+        charts = [chart(run.model, run.model.organisms[-1], 200) for chart in exhibit.charts]
+        found = captions(solara.Column(children=charts))
+        assert len(found) == 4 and "nan" not in "".join(found)

@@ -19,7 +19,7 @@ def Room(model: Classroom, watched: Organism, height: int) -> solara.Element:
     update_counter.get()
     scene, teacher = scene_of(model, "The class"), model.teacher
     draw_organisms(scene, model, watched, height)
-    if teacher.student:
+    if teacher.act:
         k = model.group.index(teacher.student)
         scene.plot.text(scene.x[k], scene.y[k] + 0.39, [teacher.act], size=11, bold=True)
     return Chart(scene.plot, census(model), height)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 import solara
@@ -76,13 +76,13 @@ def Analysis(upload: Upload | None, source: list[solara.Element]) -> solara.Elem
     """The page for one file. All that comes from the file goes when this component does."""
     settings = solara.use_memo(lambda: Settings(DEFAULTS), [])
     shown, show = solara.use_state("")
-    reading = {name: settings.value(name) or None for name in READING}
+    reading: dict[str, Any] = {name: settings.value(name) or None for name in READING}
     read: Any = solara.use_thread(
         lambda: upload and Table(read_table(upload.contents(), upload.name, **reading)),
         [reading],
         intrusive_cancel=False,
     )
-    table = read.value.cells if read.state is solara.ResultState.FINISHED and read.value else None
+    table: Any = read.value.cells if read.state is solara.ResultState.FINISHED and read.value else None
     values = (guessed(table) if table is not None else {}) | settings.values.value
     ready = table is not None and all(values[role] for role in COUNTS)
 
@@ -148,7 +148,7 @@ def Analysis(upload: Upload | None, source: list[solara.Element]) -> solara.Elem
 @solara.component
 def DataPage() -> solara.Element:
     """Holds the tab's one file."""
-    upload, receive = solara.use_state(None)
+    upload, receive = solara.use_state(cast(Upload | None, None))
     buttons = [Button("Simulated example", lambda: receive(EXAMPLE))]
     buttons += [Button("Forget file", lambda: receive(None))] * bool(upload)
     source = [Group("File", Drop(receive), Tag("div", "lab-row", *buttons))]

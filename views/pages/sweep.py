@@ -86,7 +86,7 @@ def _controls(settings: Settings) -> list[solara.Element]:
             if settings.value(p) in left
         ]
         spare = next(key for key in ("alpha", "mutation_rate", *left) if key in left)
-        first, second, *_ = *(kept or [(spare, suggested(left[spare]))]), ("", "")
+        first, second, *_ = (kept or [(spare, suggested(left[spare]))]) + [("", "")]
         settings.errors.value = {}
         settings.restart(agent=name, **dict(zip(FACTORS, first + second, strict=True)))
 
