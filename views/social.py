@@ -9,7 +9,7 @@ import solara
 from ..engine.parameters import Parameter, parameters_of
 from ..models import OperantModel, SocialModel
 from .bench import Bench, use_bench
-from .charts import KIND_NAMES, CumulativeRecord
+from .charts import KIND_NAMES, Responses
 from .controls import Control, Controls, Field, Seed
 from .course import GroupRecord, OwnRecord
 from .layout import Frame, Group
@@ -61,7 +61,7 @@ class Exhibit:
     )
     groups: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     agents: Sequence[str] = ()
-    charts: Sequence[Any] = (Space, GroupRecord, OwnRecord, CumulativeRecord)
+    charts: Sequence[Any] = (Space, GroupRecord, OwnRecord, Responses)
     imports: str = ""
 
 

@@ -20,7 +20,7 @@ from .course import LATELY, behavior_colors
 from .plot import FAINT, INK, SHADE, Axis, Chart, Plot
 from .trace import trace_of
 
-SHAPES = ("dot", "square", "triangle")  # so that no two neighbors in the legend differ by color alone
+SHAPES = (("dot", 1), ("square", 0.9), ("triangle", 1.2))  # each with the scale at which it looks as large
 MOST_DRAWN = 2_000  # organisms, cells or links: more would be too small to see
 NARROWEST = 330  # pixels across a chart, on a phone
 HEADING = 50  # pixels for a title and a legend
@@ -120,13 +120,13 @@ def draw_organisms(scene: Scene, model: SocialModel, watched: Organism | None, h
     if roomy and model.log:
         _draw_shares(scene, model)
     for k, name, color in behavior_colors(model):
-        shape = SHAPES[k % len(SHAPES)] if k >= 0 else "ring"
+        shape, scale = SHAPES[k % len(SHAPES)] if k >= 0 else ("ring", 1)
         plot.dots(
             x[behavior == k],
             y[behavior == k],
             color,
             shape=shape,
-            size=size * (0.9 if shape == "square" else 1),
+            size=size * scale,
             label=name,
         )
     if not model.may_idle and not model.tick:

@@ -121,6 +121,10 @@ def test_each_model_shows_in_stock_solaraviz_with_our_charts_and_mesas_own_space
     [
         ("from operantlab.models import Classroom", "mine.py defines no social model"),
         ("\nimport nupmy", "mine.py, line 2: ModuleNotFoundError: No module named 'nupmy'"),
+        (
+            "from operantlab.models import Classroom\nclass A(Classroom):\n    def __init__(self): ...",
+            "A.__init__ must take **kwargs",
+        ),
         ("raise SystemExit(3)", "mine.py, line 1: SystemExit: 3"),
     ],
 )

@@ -1,5 +1,6 @@
 """The page of the user's own model: `operantlab serve my_model.py`. Each visit reads the file again."""
 
+import inspect
 import logging
 import os
 import runpy
@@ -29,6 +30,11 @@ def models_in(path: Path) -> list[type[SocialModel]]:
     models = [cls for cls in classes if issubclass(cls, SocialModel) and cls.__module__ == MODULE]
     if not models:
         raise ValueError(f"{path.name} defines no social model. Begin one with: class MyModel(SocialModel):")
+    for model in models:
+        if not inspect.getfullargspec(model.__init__).varkw:
+            raise TypeError(
+                f"{model.__name__}.__init__ must take **kwargs and pass them to super().__init__."
+            )
     return list(dict.fromkeys(models))
 
 
