@@ -3,7 +3,6 @@
 `python benchmarks/lab.py SECONDS` plays for that long, such as 3600, and compares the last frames with the first.
 """
 
-import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -62,7 +61,11 @@ def gaps(tabs: list[Tab], seconds: float = WATCH) -> list[list[float]]:
 
 
 def frame_time(tab: Tab, seconds: float = WATCH) -> float:
-    return statistics.mean(gaps([tab], seconds)[0])
+    """The mean time between frames, over this long and at least five frames."""
+    gaps([tab], seconds)
+    tab.page.wait_for_function("film.length > 5", timeout=120_000)
+    film = tab.page.evaluate("film")
+    return (film[-1] - film[0]) / (len(film) - 1)
 
 
 def playing(context, address: str, path: str, notch: int | None = None) -> Tab:

@@ -7,6 +7,7 @@ from typing import Any
 
 import solara
 from mesa.visualization.utils import force_update
+from reacton.core import get_render_context
 
 from ..agents import KINDS
 from ..engine.parameters import parameters_of
@@ -69,6 +70,7 @@ class Bench(Settings):
         self.order = solara.Reactive(Order(None, self.defaults))
         self.building = solara.Reactive(True)
         self.trouble = solara.Reactive("")
+        self._batch = get_render_context()
 
     @property
     def run(self) -> Run | None:
@@ -87,7 +89,12 @@ class Bench(Settings):
             return
         run.set(**{name: value})
         super().change(name, value)
-        force_update()
+        self.redraw()
+
+    def redraw(self) -> None:
+        """Update every chart in one pass over the page. Mesa's signal alone would start a pass for each."""
+        with self._batch:
+            force_update()
 
     def restart(self, **values: Any) -> None:
         """Build a new model with the present settings and these. If it is refused, the old one stays."""

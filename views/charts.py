@@ -57,7 +57,9 @@ def organism_chart(draw: Callable[[Any, Any], tuple[Plot, str]]) -> Any:
 
 def behavior_names(model: OperantModel) -> list[str]:
     """What each alternative is called: as the model says, or as the keys of a chamber are."""
-    count = np.flatnonzero(model.roster.stage.options.any(axis=0)).max(initial=1)  # the last one on offer
+    count = int(
+        np.flatnonzero(model.roster.stage.options.any(axis=0)).max(initial=1)
+    )  # the last one on offer
     keys = {1: ["Key"], 2: ["Left", "Right"]}.get(count) or [f"Key {k + 1}" for k in range(count)]
     return [str(name) for name in getattr(model, "behaviors", keys)][:count]
 
@@ -106,7 +108,7 @@ def Responses(model: OperantModel, organism: Organism) -> tuple[Plot, str]:
 def CumulativeRecord(model: OperantModel, organism: Organism) -> tuple[Plot, str]:
     """Each alternative's cumulative responses, with a pip at each reinforcer. The pen resets at 500."""
     ticks, events = trace_of(model).of(organism, WINDOW)
-    plot = timeline(model, "Cumulative record", Axis("Responses", 0, PEN_RESET))
+    plot = timeline(model, "Cumulative record", Axis("Responses", 0, 1.12 * PEN_RESET))
     if events["stimulus"].any():
         plot.heat((ticks[0] - 1, ticks[-1]), (0, PEN_RESET), events["stimulus"][None] > 0, [SHADE])
     phases = model.ledger.locate(events["cell"])["phase"]

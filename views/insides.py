@@ -43,7 +43,7 @@ def population_plot(title: str, organism: ETBDOrganism, population: Array) -> Pl
     phenotypes = 2**organism.bits
     width = max(phenotypes // (2 * BINS), 1)
     counts, edges = np.bincount(population // width), np.arange(0, phenotypes, width)
-    tall = counts.max(initial=3 * len(population) // 10)
+    tall = max(int(counts.max()), 0.3 * len(population))
     plot = Plot(title, Axis("Phenotype", 0, phenotypes), Axis("Behaviors", 0, tall))
     shade_classes(plot, organism)
     held = np.flatnonzero(counts)

@@ -61,6 +61,12 @@ def Group(title: str, *children: Any, folded: bool = False) -> solara.Element:
     return Tag("section", "lab-group", Tag("h2", "", title), *children).key(title)
 
 
+@solara.component
+def _Still(element: solara.Element) -> solara.Element:
+    """The element in a component of its own, which the renderer can skip whole while a model plays."""
+    return element
+
+
 def Frame(
     title: str,
     lead: str,
@@ -83,6 +89,6 @@ def Frame(
         Look(),
         Tag("header", "lab-heading", Tag("h1", "", title), Tag("p", "", lead)),
         Tag("div", "lab-stage", player, Tag("div", "lab-charts", *charts)),
-        Tag("aside", "lab-controls", *controls),
-        Tag("footer", "lab-notes", *notes, takeaway),
+        _Still(Tag("aside", "lab-controls", *controls)),
+        _Still(Tag("footer", "lab-notes", *notes, takeaway)),
     )

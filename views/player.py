@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import solara
-from mesa.visualization.utils import force_update, update_counter
+from mesa.visualization.utils import update_counter
 
 from .bench import Bench
 from .mistakes import explain
@@ -61,7 +61,7 @@ def Player(
         except Exception as error:  # a user's rule may raise anything
             logger.exception("The model stopped")
             bench.trouble.value = f"The model stopped: {explain(error)}"
-        force_update()
+        bench.redraw()
 
     def ask(request: dict[str, Any]) -> None:
         answered.current = request["number"]

@@ -44,6 +44,4 @@ def RunTakeAway(name: str, bench: Bench, imports: str = "") -> solara.Element:
         "Python": ("_run.py", lambda: run.script(imports)),
     }
     kept = capacity(len(run.model.roster.seated))
-    return TakeAway(
-        name, files, f"This tab keeps the events of its last {kept:,} ticks. Totals cover the whole run."
-    )
+    return TakeAway(name, files, f"Events go back {kept:,} ticks. Totals cover the whole run.")

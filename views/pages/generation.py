@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import solara
-from mesa.visualization.utils import force_update
 
 from ...agents import Consequence, ETBDOrganism
 from ...agents.etbd.organism import Generation
@@ -135,7 +134,7 @@ def GenerationPage() -> solara.Element:
     def open_on_a_reinforcer() -> None:
         if stages.run:
             stages.skip_to_reinforcer(OPENING)
-            force_update()
+            bench.redraw()
 
     solara.use_effect(open_on_a_reinforcer, [stages])
     children = [
