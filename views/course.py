@@ -8,7 +8,7 @@ from mesa.visualization.utils import update_counter
 
 from ..agents import Organism
 from ..analysis.axes import alternative_color
-from ..analysis.colors import OTHER
+from ..analysis.colors import GROUPS, OTHER
 from ..engine.compiling import Array
 from ..models import SocialModel
 from .charts import MESA_CELL
@@ -119,3 +119,20 @@ def OwnRecord(model: SocialModel, organism: Organism | None = None, height: int 
     if not (organism := organism or next(iter(model.organisms), None)):
         return solara.Text(NEEDS_EVENTS)
     return _record(model, organism, f"No. {organism.unique_id}", height)
+
+
+@solara.component
+def Consequences(model: SocialModel, organism: Organism | None, height: int = MESA_CELL) -> Any:
+    """The reinforcement and the punishment that one organism gets, or else the whole group."""
+    update_counter.get()
+    course = Course(model, organism)
+    gains, losses = (
+        course.moving(course.events[name], course.events["written"]) for name in ("magnitude", "punishment")
+    )
+    title = f"No. {organism.unique_id}: consequences" if organism else "Consequences"
+    top = 2.0 ** np.ceil(np.log2(np.nanmax([*gains, *losses, 0.1])))  # doubling keeps the axis still
+    plot = course.plot(title, Axis("Per tick", 0, top), labels=False)
+    plot.line(course.ticks, gains, width=1.4, label="Reinforcement")
+    plot.line(course.ticks, losses, GROUPS[1], dash=DASHED, width=1.4, label="Punishment")
+    means = f"{latest(gains, '{:.2f}')} reinforcement and {latest(losses, '{:.2f}')} punishment a tick"
+    return Chart(plot, f"Last {LATELY} ticks: {means}" if model.tick else "No ticks yet", height)

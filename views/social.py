@@ -9,9 +9,9 @@ import solara
 from ..engine.parameters import Parameter, parameters_of
 from ..models import OperantModel, SocialModel
 from .bench import Bench, use_bench
-from .charts import KIND_NAMES, Responses
+from .charts import KIND_NAMES
 from .controls import Control, Controls, Field, Seed
-from .course import GroupRecord, OwnRecord
+from .course import Consequences, GroupRecord, OwnRecord
 from .layout import Frame, Group
 from .player import Player
 from .space import Space
@@ -61,7 +61,7 @@ class Exhibit:
     )
     groups: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     agents: Sequence[str] = ()
-    charts: Sequence[Any] = (Space, GroupRecord, OwnRecord, Responses)
+    charts: Sequence[Any] = (Space, GroupRecord, OwnRecord, Consequences)
     imports: str = ""
 
 

@@ -9,7 +9,7 @@ from mesa.visualization import SolaraViz, SpaceRenderer
 
 from operantlab.analysis.colors import ALTERNATIVES
 from operantlab.models import Classroom, Cooperation, Foraging, SocialModel, grid, network
-from operantlab.views.course import Course, GroupRecord, OwnRecord
+from operantlab.views.course import Consequences, Course, GroupRecord, OwnRecord
 from operantlab.views.pages.classroom import CLASSROOM
 from operantlab.views.pages.cooperation import COOPERATION
 from operantlab.views.pages.foraging import FORAGING
@@ -54,6 +54,15 @@ def test_the_time_series_is_the_percent_of_the_last_100_ticks_in_the_event_log()
     ]
     assert course.ticks[-1] == 345
     assert course.percent(1) == pytest.approx(expected)
+
+
+def test_an_organisms_consequences_are_its_own_in_the_last_100_ticks():
+    model = Crowd(events=True, rng=1)
+    model.advance(130)
+    own = model.events().query("AgentID == 3 and tick > 30")["magnitude"].mean()
+    assert captions(Consequences(model, model.organisms[2])) == [
+        f"Last 100 ticks: {own:.2f} reinforcement and 0.00 punishment a tick"
+    ]
 
 
 def test_each_phase_and_each_other_change_has_a_line():

@@ -97,6 +97,7 @@ def Analysis(upload: Upload | None, source: list[solara.Element]) -> solara.Elem
 
     bar, charts, files = [], [], {}
     if not upload:
+        charts, source = [Tag("div", "lab-panel lab-wide lab-invitation", *source)], []
         status = "No file yet. It needs a row for each session, with responses and reinforcers on two alternatives."
     elif found:
         subjects = found.subjects
