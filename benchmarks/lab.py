@@ -18,7 +18,7 @@ from lab_browser import LAPTOP, Tab, launch, serving
 WATCH = 5  # seconds
 FLAT_OUT = 8  # the last notch of the speed slider
 
-# Mesa's own model, renderer and plot, at its shortest play interval. Its line of Markdown is left out, because
+# Mesa's own model, renderer and plot, with its own settings. Its line of Markdown is left out, because
 # Solara would fetch a script from the internet for it. The model is told to go on when all are happy.
 SCHELLING = """
 from solara.server import settings
@@ -27,7 +27,7 @@ from mesa.visualization import SolaraViz
 
 settings.telemetry.mixpanel_enable = False
 type(app.model1).running = property(lambda model: True, lambda model, value: None)
-page = SolaraViz(app.model1, app.renderer, [app.HappyPlot], model_params=app.model_params, play_interval=1)
+page = SolaraViz(app.model1, app.renderer, [app.HappyPlot], model_params=app.model_params)
 """
 
 # Notes the time of each animation frame that shows something new.
@@ -35,7 +35,7 @@ FILM = """([selector, property]) => {
     window.film = [];
     let shown;
     (function look() {
-        const now = document.querySelector(selector)?.[property];
+        const now = [...document.querySelectorAll(selector)].at(-1)?.[property];
         if (shown && now && now !== shown) film.push(performance.now() / 1000);
         shown = now || shown;
         requestAnimationFrame(look);
