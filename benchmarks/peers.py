@@ -19,7 +19,9 @@ def pyetbd_settings(pairs, gens, subtype="interval", form="random", lows=(471, 5
 
     schedules = [[side(*pair) for pair in zip(means, lows, strict=False)] for means in pairs]
     kind = {"schedule_type": form, "schedule_subtype": subtype}
-    return {"experiments": [{"file_stub": "benchmark", "gens": gens, "schedules": schedules, **kind, **settings}]}
+    return {
+        "experiments": [{"file_stub": "benchmark", "gens": gens, "schedules": schedules, **kind, **settings}]
+    }
 
 
 @cache

@@ -1,0 +1,46 @@
+site_name: operantlab
+theme:
+  name: readthedocs
+  highlightjs: false  # it would be fetched from the internet
+exclude_docs: "*.py"
+markdown_extensions: [pymdownx.highlight, pymdownx.superfences]
+hooks: [docs/source_for_reference.py]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            docstring_style: numpy
+            docstring_options: { warnings: false }
+            filters: ["!^_"]
+            show_root_heading: true
+            show_root_members_full_path: false
+            show_source: false
+nav:
+  - index.md
+  - Tutorials:
+      - Watch: watch-tutorial.md
+      - Sweep: sweep-tutorial.md
+      - Social: social-tutorial.md
+  - How to:
+      - lab.md
+      - chamber.md
+      - schedules.md
+      - agents.md
+      - social-models.md
+      - sweeps.md
+      - monte-carlo.md
+      - analysis.md
+      - data.md
+      - calibration.md
+      - pyetbd.md
+  - Built-in social models:
+      - classroom.md
+      - cooperation.md
+      - foraging.md
+  - Background:
+      - validation.md
+      - performance.md
+      - architecture.md
+      - reference.md
