@@ -29,15 +29,10 @@ class Chooser(CompiledOrganism):
 
 
 @kernel
-def first_action(row: Record, options: Array, stimulus: int) -> int:
-    """0 if other behavior is one of the agent's actions under the stimulus, and 1 if not."""
-    idle = row.other_behavior == ALWAYS or (row.other_behavior == AUTO and options[stimulus, 0])
-    return 0 if idle else 1
-
-
-@kernel
 def available(row: Record, options: Array, stimulus: int, action: int) -> bool:
-    return options[stimulus, action] if action else first_action(row, options, stimulus) == 0
+    if action:
+        return options[stimulus, action]
+    return (row.other_behavior == ALWAYS) | ((row.other_behavior == AUTO) & options[stimulus, 0])
 
 
 @kernel
@@ -56,7 +51,9 @@ def emit_by_weight(state: Any, i: int, options: Array, stimulus: int) -> int:
     for weight in state.weights:
         total += weight
     point, passed, behavior = uniform(state.rows[i]) * total, 0.0, OTHER
+    if total == 0:
+        return OTHER
     for action in range(state.weights.size - 1):
         passed += state.weights[action]
-        behavior += (passed <= point) & (passed < total)
+        behavior += passed <= point
     return behavior

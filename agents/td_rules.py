@@ -7,9 +7,10 @@ import numpy as np
 
 from ..engine import contract
 from ..engine.arrays import record
-from ..engine.compiling import Array, Record, implements, kernel, rare
+from ..engine.compiling import Array, Record, implements, kernel
 from ..engine.contract import Consequence
 from ..engine.random import below
+from ..engine.scalars import decay
 from .chooser import available, emit_by_weight, reward_of
 
 POLICIES = ("softmax", "epsilon_greedy")
@@ -40,7 +41,7 @@ def weigh(state: TDState, i: int, options: Array, stimulus: int) -> None:
     for action in range(values.size):
         offered = available(row, options, stimulus, action)
         # Measured from the best value, no exponent is positive, so none overflows at any temperature.
-        state.weights[action] = math.exp((values[action] - best) / row.tau) if offered else 0.0
+        state.weights[action] = decay((values[action] - best) / row.tau) if offered else 0.0
 
 
 implements(contract.emit, TDState)(emit_by_weight)
@@ -71,10 +72,11 @@ def learn(state: TDState, i: int, options: Array, stimulus: int, consequence: Co
 
 @kernel
 def best_value(state: TDState, row: Record, options: Array, stimulus: int) -> float:
-    best = -math.inf
-    for action in range(options.shape[1]):
-        if available(row, options, stimulus, action):
-            best = max(best, state.values[row.table, stimulus, action])
+    values = state.values[row.table, stimulus]
+    best = values[0] if available(row, options, stimulus, 0) else -math.inf
+    for action in range(1, values.size):
+        if options[stimulus, action]:
+            best = max(best, values[action])
     return best if best > -math.inf else 0.0
 
 
@@ -96,25 +98,25 @@ def move_toward(state: TDState, i: int, stimulus: int, action: int, target: floa
         nudge(values, stimulus, action, change)
 
 
-@rare
+@kernel
 def spread_credit(
-    values: Array, traces: Array, stimulus: int, action: int, change: float, decay: float
+    values: Array, traces: Array, stimulus: int, action: int, change: float, fading: float
 ) -> None:
     traces[stimulus, action] = 1.0  # a replacing trace
     for s in range(traces.shape[0]):
         for a in range(traces.shape[1]):
             nudge(values, s, a, change * traces[s, a])
-    fade_traces(traces, decay)
+    fade_traces(traces, fading)
 
 
-@rare
+@kernel
 def fade_traces(traces: Array, factor: float) -> None:
     for s in range(traces.shape[0]):
         for a in range(traces.shape[1]):
             traces[s, a] = traces[s, a] * factor if traces[s, a] > 1e-20 else 0.0
 
 
-@rare
+@kernel
 def weigh_greedily(
     weights: Array, row: Record, options: Array, stimulus: int, values: Array, best: float
 ) -> None:
@@ -128,7 +130,7 @@ def weigh_greedily(
         weights[action] = chance if available(row, options, stimulus, action) else 0.0
 
 
-@rare
+@kernel
 def learn_on_policy(
     state: TDState, i: int, stimulus: int, action: int, reward: float, terminal: bool
 ) -> None:
@@ -143,7 +145,7 @@ def learn_on_policy(
     row.last_stimulus, row.last_action, row.last_reward = stimulus, action, reward
 
 
-@rare
+@kernel
 def remember(
     state: TDState, i: int, stimulus: int, action: int, reward: float, consequence: Consequence
 ) -> None:
@@ -156,7 +158,7 @@ def remember(
     outcome.next_stimulus, outcome.terminal = consequence.next_stimulus, consequence.terminal
 
 
-@rare
+@kernel
 def plan(state: TDState, i: int, options: Array) -> None:
     """Dyna-Q: rehearse remembered steps, drawn at random, as if they had just happened."""
     row = state.rows[i]

@@ -22,7 +22,7 @@ class Result:
     target: str = ""
 
 
-def best(job: Callable[[], object], repeats: int = 3) -> float:
+def best(job: Callable[[], object], repeats: int = 5) -> float:
     """Seconds that the job takes: the least of several runs, after one that warms the caches."""
     job()
     return min(once(job) for _ in range(repeats))

@@ -40,7 +40,7 @@ def pyetbd(pairs=tuple(PHASE_1), gens=2000, size=100, bits=10, **settings):
         with contextlib.redirect_stdout(io.StringIO()):
             experiment.run()
 
-    return best(job, 2) / (gens * len(pairs))
+    return best(job, 3) / (gens * len(pairs))
 
 
 @cache

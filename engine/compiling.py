@@ -15,11 +15,14 @@ import numba
 import numpy as np
 from numba.extending import overload, register_jitable
 
+from .lowering import Compiler
+
 F = TypeVar("F", bound=Callable[..., Any])
 Record = Any  # one element of a structured array: compiled code reads its fields as attributes
 Array = np.ndarray
 
-SETTINGS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+USUAL = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+SETTINGS = USUAL | {"pipeline_class": Compiler}
 
 
 def kernel(function: F) -> F:
@@ -27,9 +30,9 @@ def kernel(function: F) -> F:
     return register_jitable(forceinline=True, **SETTINGS)(function)
 
 
-def rare(function: F) -> F:
-    """Compile a function that most ticks skip, and leave it to LLVM whether to inline it."""
-    return register_jitable(**SETTINGS)(function)
+def bulk(function: F) -> F:
+    """A kernel with long loops, which LLVM should vectorize. It takes Numba's usual translation."""
+    return register_jitable(forceinline=True, **USUAL)(function)
 
 
 def implements(operation: Callable[..., Any], state_class: type) -> Callable[[F], F]:

@@ -45,6 +45,10 @@ def _as_lanes(context: Any, builder: Any, value: Any, type_: Any) -> Any:
     return broadcast(builder, context.cast(builder, value, type_, types.uint16), LANES)
 
 
+def _has(context: Any, feature: str) -> bool:
+    return f"+{feature}" in context.codegen().magic_tuple()[2].split(",")
+
+
 def _define(function: Callable[..., Any], build: Callable[[Any, Any, Any], Any]) -> None:
     """Give a function of two arguments its meaning on lanes."""
 
@@ -69,15 +73,6 @@ def _comparison(sign: str) -> Callable[[Any, Any, Any], Any]:
     return lambda builder, a, b: builder.sext(builder.icmp_unsigned(sign, a, b), _VECTOR)
 
 
-def scale(fraction: Lanes, size: Lanes | int) -> Lanes:
-    """`fraction * size // 65536`: turns random lanes into random numbers below `size`."""
-
-
-def _scale(builder: Any, a: Any, b: Any) -> Any:
-    product = builder.mul(builder.zext(a, _WIDE), builder.zext(b, _WIDE))
-    return builder.trunc(builder.lshr(product, _WIDE([16] * LANES)), _VECTOR)
-
-
 for _function, _build in {
     operator.add: ir.IRBuilder.add,
     operator.sub: ir.IRBuilder.sub,
@@ -90,9 +85,38 @@ for _function, _build in {
     operator.lt: _comparison("<"),
     operator.le: _comparison("<="),
     operator.ge: _comparison(">="),
-    scale: _scale,
 }.items():
     _define(_function, _build)  # type: ignore[arg-type]
+
+
+@intrinsic
+def scale(_: Any, fraction: Any, size: Any) -> Any:
+    """`fraction * size // 65536`: turns random lanes into random numbers below `size`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        a, b = args[0], _as_lanes(context, builder, args[1], size)
+        # x86 has an instruction for this, which LLVM misses once it has moved part of the product out of a loop.
+        if _has(context, "avx512bw"):
+            return _call(builder, "llvm.x86.avx512.pmulhu.w.512", a, b)
+        if _has(context, "avx2"):
+            halves = [
+                _call(builder, "llvm.x86.avx2.pmulhu.w", *(_choose(builder, x, x, half) for x in (a, b)))
+                for half in (range(LANES // 2), range(LANES // 2, LANES))
+            ]
+            return _choose(builder, halves[0], halves[1], range(LANES))
+        product = builder.mul(builder.zext(a, _WIDE), builder.zext(b, _WIDE))
+        return builder.trunc(builder.lshr(product, _WIDE([16] * LANES)), _VECTOR)
+
+    return lanes_type(fraction, size), build
+
+
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    signature = ir.FunctionType(vectors[0].type, [vector.type for vector in vectors])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), vectors)
+
+
+def _choose(builder: Any, a: Any, b: Any, lanes: range) -> Any:
+    return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(lanes))(list(lanes)))
 
 
 def _address(context: Any, builder: Any, type_: Any, array: Any, start: Any, reach: int = LANES) -> Any:
@@ -140,7 +164,7 @@ def pick(_: Any, table: Any, indices: Any) -> Any:
             for lane in range(LANES):
                 index = builder.zext(builder.extract_element(args[1], _WORD(lane)), array.nitems.type)
                 cgutils.do_boundscheck(context, builder, index, array.nitems)
-        if "+avx512bw" not in context.codegen().magic_tuple()[2]:
+        if not _has(context, "avx512bw"):
             return _gather(builder, array.data, args[1])
         result = cgutils.alloca_once(builder, _VECTOR)
         small = builder.icmp_unsigned("==", array.nitems, array.nitems.type(PERMUTE_SIZE))
@@ -168,12 +192,10 @@ def _gather(builder: Any, table: Any, indices: Any) -> Any:
 
 
 def _permute(builder: Any, table: Any, indices: Any) -> Any:
-    permute = cgutils.get_or_insert_function(
-        builder.module, ir.FunctionType(_VECTOR, [_VECTOR] * 3), "llvm.x86.avx512.vpermi2var.hi.512"
-    )
+    permute = "llvm.x86.avx512.vpermi2var.hi.512"
     vectors = builder.bitcast(table, _VECTOR.as_pointer())
     a, b, c, d = (builder.load(builder.gep(vectors, [_WORD(k)]), align=2) for k in range(4))
-    low, high = builder.call(permute, [a, indices, b]), builder.call(permute, [c, indices, d])
+    low, high = _call(builder, permute, a, indices, b), _call(builder, permute, c, indices, d)
     return builder.select(builder.icmp_unsigned("<", indices, _VECTOR([2 * LANES] * LANES)), low, high)
 
 

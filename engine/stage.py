@@ -12,6 +12,7 @@ from .arrays import record
 from .compiling import Array, Record, kernel
 from .contract import OTHER
 from .random import NEVER
+from .scalars import either
 
 RESPONSES, REINFORCERS, PUNISHERS, CHANGEOVERS = range(4)
 
@@ -77,9 +78,10 @@ def count_response(stage: Stage, seat: int, tick: int) -> None:
     # Other behavior between two target responses neither is a changeover nor resets one.
     changeover = (behavior != OTHER) & (last != OTHER) & (behavior != last)
     subject.last_target = last if behavior == OTHER else behavior
-    subject.changed_over = tick if changeover else subject.changed_over
-    stage.counts[seat, subject.cell, behavior + 1, RESPONSES] += 1
-    stage.counts[seat, subject.cell, behavior + 1, CHANGEOVERS] += changeover
+    subject.changed_over = either(changeover, tick, subject.changed_over)
+    counts = stage.counts[seat, subject.cell, behavior + 1]
+    counts[RESPONSES] += 1
+    counts[CHANGEOVERS] += changeover
     subject.magnitude = subject.punishment = 0.0
     subject.reinforcers, subject.source, subject.terminal = 0, OTHER, False
 

@@ -11,7 +11,7 @@ from ..schedules.program import program_of
 from ..schedules.simple import PROGRESSIVE
 from .base import OperantModel
 
-SIDE_BY_SIDE = 8  # independent organisms that take their ticks together
+SIDE_BY_SIDE = 16  # independent organisms that take their ticks together
 
 
 class Chamber(OperantModel):

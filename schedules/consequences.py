@@ -1,6 +1,6 @@
 """The environment's half of a tick: what follows each subject's behavior."""
 
-from ..engine.compiling import Array, Record, kernel, rare
+from ..engine.compiling import Array, Record, kernel
 from ..engine.contract import OTHER
 from ..engine.random import NEVER, below
 from ..engine.stage import PUNISHERS, REINFORCERS, Log, Stage, close_tick, count_response, deliver
@@ -65,7 +65,7 @@ def guided(copy: Record, offered: Array) -> int:
     return alternative
 
 
-@rare
+@kernel
 def apply_rules(machine: Machine, stage: Stage, seat: int, tick: int) -> None:
     """Show the subject's behavior to every rule of the current link."""
     subject = stage.subjects[seat]
@@ -137,7 +137,7 @@ def pay(machine: Machine, stage: Stage, seat: int, rule: Record, tick: int) -> N
         copy.turns_at = tick
 
 
-@rare
+@kernel
 def deliver_delayed(post: Array, stage: Stage, seat: int, tick: int) -> None:
     """Deliver what arrives on this tick, whatever the subject is doing."""
     arrivals = post[tick % len(post)]

@@ -1,6 +1,6 @@
 """When a simple requirement is met."""
 
-from ..engine.compiling import Record, kernel, rare
+from ..engine.compiling import Record, kernel
 from ..engine.random import NEVER, below, geometric
 from .simple import (
     FIXED,
@@ -49,7 +49,7 @@ def first_effect(rule: Record, timer: Record) -> int:
     return NEVER if rule.waits_for == NOTHING else 0
 
 
-@rare
+@kernel
 def restart(rule: Record, timer: Record, copy: Record, tick: int) -> None:
     """Begin the requirement anew at the end of this tick."""
     if rule.varies == RANDOM:  # a constant chance per tick or response makes the wait geometric

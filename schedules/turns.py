@@ -1,6 +1,6 @@
 """Moving from one link, component or phase to the next. It happens between ticks."""
 
-from ..engine.compiling import Record, kernel, rare
+from ..engine.compiling import Record, kernel
 from ..engine.random import NEVER, below
 from .program import STAY
 from .requirements import first_effect, restart, runs_by_itself
@@ -19,7 +19,7 @@ def switch_on(machine: Machine, first: int, last: int, tick: int) -> None:
         enter(machine, c, begin(machine, c, 0, -1, tick), tick)
 
 
-@rare
+@kernel
 def turn(machine: Machine, c: int, tick: int) -> None:
     """Leave the current link, whose timers pause, for whichever is next."""
     copy = machine.copies[c]

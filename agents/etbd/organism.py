@@ -118,9 +118,7 @@ class ETBDOrganism(CompiledOrganism):
         before = self.populations[context]
         state.brood[layout.SHARES] = 0
         self.learn(consequence)
-        fathers, mothers, masks, children, fitness, _, shares = state.brood[: layout.MUTANTS, :size].astype(
-            int
-        )
+        fathers, mothers, masks, children, fitness, _, shares = state.brood[: layout.ALIKE, :size].astype(int)
         return Generation(
             before=before,
             fitness=fitness if consequence.magnitude > 0 else None,
@@ -143,8 +141,8 @@ class ETBDOrganism(CompiledOrganism):
             classes=zeros((rows, behaviors - 1, 2), np.int64),
             obtained=zeros((rows, stimuli, behaviors), np.int64),
             brood=aligned_zeros((layout.MUTANTS + 1, searchable), np.uint16),
-            chances=np.zeros(padded),
-            holders=np.zeros(2**bits, np.uint16),
+            chances=aligned_zeros((2, padded + LANES), float),
+            holders=np.zeros(2**bits, np.int32),
             weights=np.zeros(behaviors),
         )
 

@@ -1,7 +1,7 @@
 """The evolutionary theory of behavior dynamics, after McDowell, Caron, Kulubekova & Berg (2008)."""
 
 from ...engine import contract
-from ...engine.compiling import Array, implements, kernel, rare
+from ...engine.compiling import Array, implements, kernel
 from ...engine.contract import OTHER, Consequence
 from ...engine.random import below
 from .selection import choose_fit_parents, choose_random_parents
@@ -71,7 +71,7 @@ def select(state: ETBDState, i: int, context: int, consequence: Consequence) -> 
     return choose_fit_parents(state, row, state.populations[i, context], target, mean)
 
 
-@rare
+@kernel
 def punish(state: ETBDState, i: int, context: int, consequence: Consequence) -> None:
     """Force mutation on the punished class. Its share of the reinforcers obtained protects it.
 

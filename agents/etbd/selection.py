@@ -2,15 +2,30 @@
 
 import math
 
-from ...engine.compiling import Array, Record, kernel, rare
+import numpy as np
+
+from ...engine.compiling import Array, Record, bulk, kernel
 from ...engine.lanes import LANES, Lanes, load, pick, scale, spread, store
 from ...engine.random import random_lanes, uniform
-from .state import CIRCULAR, EDGES, FATHERS, FITNESS, LINEAR, MOTHERS, SHARES, UNIFORM, ETBDState
+from ...engine.scalars import decay
+from .state import (
+    ALIKE,
+    CIRCULAR,
+    EDGES,
+    EXPONENTIAL,
+    FATHERS,
+    FITNESS,
+    LINEAR,
+    MOTHERS,
+    OWN,
+    SHARES,
+    SUMMED,
+    ETBDState,
+)
 
 WHEEL = 65534  # the roulette wheel's circumference; it fits a lane and leaves 65535 for padding
-DOMINANCE = (
-    1023  # no member gets more of the wheel than this many times all others, so they keep their places
-)
+# No member gets more of the wheel than this many times all others, so that they keep their places on it.
+DOMINANCE = 1023
 
 
 @kernel
@@ -23,7 +38,7 @@ def choose_random_parents(state: ETBDState, row: Record) -> None:
         store(state.brood[MOTHERS], k, mother + (1 & (mother >= father)))
 
 
-@rare
+@kernel
 def choose_fit_parents(state: ETBDState, row: Record, population: Array, target: int, mean: float) -> bool:
     """Draw parents by their distance from the target. Return False if fewer than two are in the FDF's range.
 
@@ -31,8 +46,10 @@ def choose_fit_parents(state: ETBDState, row: Record, population: Array, target:
     """
     size, edges, shares = row.population_size, state.brood[EDGES], state.brood[SHARES]
     measure_fitness(state.brood[FITNESS], row, population, target)
-    share_out_chances(state, row, mean)
-    wheel = lay_out_wheel(row, state.chances, edges, shares)
+    fitness, alike = state.brood[FITNESS, :size], state.brood[ALIKE]
+    count_alike(fitness, state.holders, alike)
+    share_out_chances(row.fdf, mean, fitness, alike, state.chances[OWN])
+    wheel = lay_out_wheel(row, state.chances[OWN], state.chances[SUMMED], edges, shares)
     if wheel == 0:
         return False
     fathers, mothers = state.brood[FATHERS], state.brood[MOTHERS]
@@ -58,57 +75,70 @@ def measure_fitness(fitness: Array, row: Record, population: Array, target: int)
         store(fitness, k, down ^ ((up ^ down) & go_up))
 
 
-@kernel
-def survival(fdf: int, x: float) -> float:
-    """The chance that a draw from the fitness density function exceeds x times its mean."""
-    if fdf == LINEAR:
-        return max(1 - x * (1 / 3), 0.0) ** 2
-    if fdf == UNIFORM:
-        return max(1 - x / 2, 0.0)
-    return math.exp(-x)
-
-
-@kernel
-def share_out_chances(state: ETBDState, row: Record, mean: float) -> None:
-    """The chance that a draw rounds to a fitness value is shared by the members that have that value."""
-    size, fdf, fitness, holders, chances = (
-        row.population_size,
-        row.fdf,
-        state.brood[FITNESS],
-        state.holders,
-        state.chances,
-    )
-    unit = 1 / mean
-    for k in range(size):
+@bulk
+def count_alike(fitness: Array, holders: Array, alike: Array) -> None:
+    """For each member, how many have its fitness. `holders` is all zeros before and after."""
+    for k in range(fitness.size):
         holders[fitness[k]] += 1
-    for k in range(size):
-        chances[k] = holders[fitness[k]]
-    for k in range(size):
+    for k in range(fitness.size):
+        alike[k] = holders[fitness[k]]
+    for k in range(fitness.size):
         holders[fitness[k]] = 0
-    for k in range(size):
-        low, high = max(fitness[k] - 0.5, 0.0), fitness[k] + 0.5
-        chances[k] = (survival(fdf, low * unit) - survival(fdf, high * unit)) / chances[k]
+
+
+@bulk
+def share_out_chances(fdf: int, mean: float, fitness: Array, alike: Array, chances: Array) -> None:
+    """The chance that a draw from the FDF rounds to a fitness value, shared by the members that have it."""
+    if fdf == EXPONENTIAL:
+        half, whole = -math.expm1(-0.5 / mean), -math.expm1(-1 / mean)
+        for k in range(fitness.size):
+            beyond = decay(-max(fitness[k] - 0.5, 0.0) / mean)
+            chances[k] = beyond * (whole if fitness[k] else half) / alike[k]
+        return
+    unit = 1 / (mean * (3 if fdf == LINEAR else 2))  # the FDF ends at 1 / unit
+    for k in range(fitness.size):
+        near = max(1 - max(fitness[k] - 0.5, 0.0) * unit, 0.0)
+        far = max(1 - (fitness[k] + 0.5) * unit, 0.0)
+        chances[k] = (near - far) * (near + far if fdf == LINEAR else 1.0) / alike[k]
 
 
 @kernel
-def lay_out_wheel(row: Record, chances: Array, edges: Array, shares: Array) -> int:
+def lay_out_wheel(row: Record, chances: Array, sums: Array, edges: Array, shares: Array) -> int:
     """Give each member its share of a roulette wheel. Return the circumference, or 0 if there is no pair."""
-    size, largest, rest = row.population_size, 0.0, 0.0
-    for k in range(size):
-        rest += min(largest, chances[k])
-        largest = max(largest, chances[k])
-    if rest < 1e-300:
+    size = row.population_size
+    total, largest = accumulate(chances[:size], sums)
+    if largest >= DOMINANCE * (total - largest):
+        rest = 0.0
+        for k in range(size):
+            rest += chances[k] if chances[k] < largest else 0.0
+        for k in range(size):
+            chances[k] = min(chances[k], DOMINANCE * rest)
+        total, largest = accumulate(chances[:size], sums)
+    if total < 1e-300:
         return 0
-    largest = min(largest, DOMINANCE * rest)
-    stretch = WHEEL / (largest + rest)
-    position, edge = uniform(row), 0  # the random start makes the rounding of every share unbiased
     for k in range(0, edges.size, LANES):
         store(edges, k, 65535)
-    for k in range(size):
-        position += min(chances[k], largest) * stretch
-        shares[k] = int(position) - edge
-        edges[k] = edge = int(position)
-    return edge
+    # The random start makes the rounding of every share unbiased.
+    round_off(sums[: size + 1], WHEEL / total, uniform(row), edges, shares)
+    return edges[size - 1]
+
+
+@bulk
+def accumulate(chances: Array, sums: Array) -> tuple[float, float]:
+    """Put the sum of the first k chances in `sums[k]`. Return the sum of all, and the largest."""
+    total = largest = 0.0
+    for k in range(chances.size):
+        total += chances[k]
+        largest = max(largest, chances[k])
+        sums[k + 1] = total
+    return total, largest
+
+
+@bulk
+def round_off(sums: Array, stretch: float, start: float, edges: Array, shares: Array) -> None:
+    for k in range(sums.size - 1):
+        edges[k] = edge = np.int32(start + sums[k + 1] * stretch)
+        shares[k] = edge - np.int32(start + sums[k] * stretch)
 
 
 @kernel

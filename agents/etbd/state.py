@@ -20,7 +20,8 @@ STARTS = ("shaped", "random")
 SHAPED, RANDOM_START = range(2)
 
 LOW, HIGH = range(2)
-FATHERS, MOTHERS, MASKS, CHILDREN, FITNESS, EDGES, SHARES, MUTANTS = range(8)
+FATHERS, MOTHERS, MASKS, CHILDREN, FITNESS, EDGES, SHARES, ALIKE, MUTANTS = range(9)
+OWN, SUMMED = range(2)
 
 
 class ETBDState(NamedTuple):
@@ -30,6 +31,6 @@ class ETBDState(NamedTuple):
     obtained: Array  # [agent, stimulus, behavior + 1]: reinforcers, which set the force of punishment
     # Working space that all agents use in turn:
     brood: Array  # [FATHERS ... MUTANTS, member]
-    chances: Array  # [member]: relative chance of being a parent
+    chances: Array  # [OWN or SUMMED, member]: relative chance of being a parent
     holders: Array  # [fitness]: how many members have it
     weights: Array  # [behavior + 1]

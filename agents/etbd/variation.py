@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from ...engine.compiling import Array, Record, kernel, rare
+from ...engine.compiling import Array, Record, kernel
 from ...engine.lanes import LANES, Lanes, load, pick, scale, spread, store
 from ...engine.random import below, random_lanes, threshold
 from .state import (
@@ -78,7 +78,7 @@ def mutate(state: ETBDState, row: Record, population: Array) -> None:
         )
 
 
-@rare
+@kernel
 def mutate_by_variant(state: ETBDState, row: Record, population: Array) -> None:
     """The mutation methods of the later literature."""
     limit, top, chosen = threshold(row, row.mutation_rate), (1 << row.bits) - 1, state.brood[MUTANTS]
@@ -106,7 +106,7 @@ def mutate_by_variant(state: ETBDState, row: Record, population: Array) -> None:
             population[k] = moved & top if row.landscape == CIRCULAR else min(max(moved, 0), top)
 
 
-@rare
+@kernel
 def force_mutation(row: Record, population: Array, low: int, high: int, probability: float) -> None:
     """Flip one bit, with this probability, in each member from `low` to `high`."""
     limit, offset = threshold(row, probability), below(row, 65536)

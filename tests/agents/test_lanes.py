@@ -12,6 +12,7 @@ from llvmlite import binding
 
 from operantlab.engine.lanes import load, pick, scale, store
 from operantlab.engine.random import random_lanes, uniform
+from operantlab.engine.scalars import decay, either
 
 HOLDER = np.dtype([("stream", np.uint64)], align=True)
 
@@ -49,9 +50,20 @@ def test_streams_are_splitmix64():
     assert first == (6457827717110365317 >> 11) / 2**53
 
 
-def test_a_processor_without_wide_vectors_gives_the_same_counts():
+def test_the_branchless_scalars_compute_what_python_does():
+    exp, choose = numba.njit(lambda x: decay(x)), numba.njit(lambda *args: either(*args))
+    points = -np.geomspace(1e-18, 699.99, 5000)
+    assert [exp(x) for x in points] == pytest.approx(np.exp(points), rel=1e-11, abs=0)
+    assert [exp(x) for x in (0.0, -700.0, -1e300, -np.inf)] == [1, 0, 0, 0]
+    assert [choose(True, -(2**61), 5), choose(False, 3, 2**61)] == [-(2**61), 2**61]
+
+
+@pytest.mark.parametrize("features", ["", "+avx2"], ids=["baseline", "avx2"])
+def test_a_processor_with_narrower_vectors_gives_the_same_counts(features):
+    if features and not binding.get_host_cpu_features().get("avx2"):
+        pytest.skip("this processor has no AVX2")
     program = "from operantlab.cli import main; main(['run', 'conc RI 3 RI 9', '--agent=etbd+q', '--seed=1'])"
-    plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
     outputs = [
         subprocess.check_output([sys.executable, "-c", program], env=env) for env in (os.environ, plain)
     ]

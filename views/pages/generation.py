@@ -7,7 +7,7 @@ import solara
 
 from ...agents import Consequence, ETBDOrganism
 from ...agents.etbd.organism import Generation
-from ...agents.etbd.selection import survival
+from ...agents.etbd.selection import share_out_chances
 from ...agents.etbd.state import FDFS
 from ...analysis.colors import GROUPS
 from ...models import Chamber
@@ -60,7 +60,8 @@ def _fitness(tick: Tick) -> Plot:
     if fitness is None:
         plot.line((0, reach), 1, label="Without a reinforcer, all alike")
         return plot
-    density = -np.diff([survival(form, x / mean) for x in range(reach + 2)])
+    widths, density = np.r_[0.5, np.ones(reach)], np.zeros(reach + 1)  # half as many draws round to 0
+    share_out_chances(form, mean, np.arange(reach + 1), widths, density)
     plot.band(np.arange(reach + 1), 0, density / density.max(), FAINT, label="FDF")
     colors = class_colors(organism, tick.generation.before)
     plot.dots(fitness, density[fitness] / density.max(), colors, alpha=0.8)

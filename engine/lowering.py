@@ -1,0 +1,83 @@
+"""Where our compiled code departs from Numba's usual translation. No result depends on it, only speed.
+
+- An array index is never counted from the end, which spares a test on each of a tick's many look-ups.
+- Loops stay as written. Most run two or three times, and LLVM's vectorized and unrolled forms are slower there.
+- A kernel is optimized once, inside the entry that calls it, instead of again at each level of calls.
+
+This subclasses Numba's internals, so `requirements.txt` names the versions that it is tested with.
+"""
+
+from typing import Any
+
+from llvmlite import binding
+from numba import types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler_machinery import register_pass
+from numba.core.lowering import Lower
+from numba.core.typed_passes import NativeLowering
+
+
+def _unsigned(index: Any) -> Any:
+    if isinstance(index, types.BaseTuple):
+        return types.Tuple([_unsigned(part) for part in index])
+    return types.uintp if isinstance(index, types.Integer) else index
+
+
+def _from_the_start(signature: Any) -> Any:
+    container, index, *value = signature.args
+    if not isinstance(container, types.Array):
+        return signature
+    return signature.replace(args=(container, _unsigned(index), *value))
+
+
+class _Lower(Lower):
+    def lower_getitem(self, result: Any, expression: Any, value: Any, index: Any, signature: Any) -> Any:
+        return super().lower_getitem(result, expression, value, index, _from_the_start(signature))
+
+    def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> Any:
+        return super().lower_setitem(target, index, value, _from_the_start(signature))
+
+
+class _KernelLibrary(JITCodeLibrary):
+    """Keeps its functions for callers to link, and makes no machine code of its own."""
+
+    def _optimize_final_module(self) -> None:
+        functions = [function for function in self._final_module.functions if not function.is_declaration]
+        for function in functions:
+            function.linkage = "linkonce_odr"
+        self._shared_module = self._final_module.clone()
+        for function in functions:
+            function.linkage = "available_externally"
+
+
+class _EntryLibrary(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        options = binding.create_pipeline_tuning_options()
+        options.loop_vectorization = options.loop_unrolling = options.loop_interleaving = False
+        builder = binding.create_pass_builder(self._codegen._tm, options)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(NativeLowering):
+    _name = "operantlab_lowering"
+    lowering_class = _Lower
+
+    def run_pass(self, state: Any) -> bool:
+        library = _KernelLibrary if state.flags.no_cpython_wrapper else _EntryLibrary
+        state.library = library(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        return super().run_pass(state)
+
+
+class Compiler(CompilerBase):
+    """Numba's nopython pipeline, with our lowering."""
+
+    def define_pipelines(self) -> list[Any]:
+        pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.passes = [
+            (_Lowering if step is NativeLowering else step, job) for step, job in pipeline.passes
+        ]
+        pipeline.finalize()
+        return [pipeline]

@@ -1,0 +1,40 @@
+"""Two operations whose usual compiled forms branch on chance, which a processor cannot predict."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from .compiling import kernel
+
+STEP = math.log(2) / 256
+POWERS = np.exp2(np.arange(256) / 256).view(np.int64)
+SQUARE, CUBE = STEP**2 / 2, STEP**3 / 6
+LOWEST = -700.0
+
+
+@intrinsic
+def either(_: Any, condition: Any, yes: Any, no: Any) -> Any:
+    """`yes if condition else no`, for integers."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.select(*args)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), build
+
+
+@kernel
+def decay(x: float) -> float:
+    """`exp(x)` for x up to 0, to eleven digits. From LOWEST down, it is 0."""
+    if x <= LOWEST:
+        return 0.0
+    steps = x * (1 / STEP)
+    whole = int(steps)
+    power = np.int64(POWERS[whole & 255] + (whole >> 8 << 52)).view(np.float64)  # 2 ** (whole / 256)
+    rest = steps - whole
+    series = (1 + rest * STEP) + (rest * rest) * (SQUARE + rest * CUBE)
+    return power * series
