@@ -118,7 +118,9 @@ class ETBDOrganism(CompiledOrganism):
         before = self.populations[context]
         state.brood[layout.SHARES] = 0
         self.learn(consequence)
-        fathers, mothers, masks, children, fitness, _, shares = state.brood[: layout.ALIKE, :size].astype(int)
+        fathers, mothers, masks, children, fitness, _, shares = state.brood[: layout.SCRATCH, :size].astype(
+            int
+        )
         return Generation(
             before=before,
             fitness=fitness if consequence.magnitude > 0 else None,
@@ -140,7 +142,7 @@ class ETBDOrganism(CompiledOrganism):
             populations=aligned_zeros((rows, stimuli, padded), np.uint16),
             classes=zeros((rows, behaviors - 1, 2), np.int64),
             obtained=zeros((rows, stimuli, behaviors), np.int64),
-            brood=aligned_zeros((layout.MUTANTS + 1, searchable), np.uint16),
+            brood=aligned_zeros((layout.SCRATCH + 1, searchable), np.uint16),
             chances=aligned_zeros((2, padded + LANES), float),
             holders=np.zeros(2**bits, np.int32),
             weights=np.zeros(behaviors),

@@ -5,11 +5,10 @@ import math
 import numpy as np
 
 from ...engine.compiling import Array, Record, bulk, kernel
-from ...engine.lanes import LANES, Lanes, load, pick, scale, spread, store
+from ...engine.lanes import LANES, load, pick, scale, store
 from ...engine.random import random_lanes, uniform
 from ...engine.scalars import decay
 from .state import (
-    ALIKE,
     CIRCULAR,
     EDGES,
     EXPONENTIAL,
@@ -18,6 +17,7 @@ from .state import (
     LINEAR,
     MOTHERS,
     OWN,
+    SCRATCH,
     SHARES,
     SUMMED,
     ETBDState,
@@ -46,21 +46,21 @@ def choose_fit_parents(state: ETBDState, row: Record, population: Array, target:
     """
     size, edges, shares = row.population_size, state.brood[EDGES], state.brood[SHARES]
     measure_fitness(state.brood[FITNESS], row, population, target)
-    fitness, alike = state.brood[FITNESS, :size], state.brood[ALIKE]
+    fitness, alike = state.brood[FITNESS, :size], state.brood[SCRATCH]
     count_alike(fitness, state.holders, alike)
     share_out_chances(row.fdf, mean, fitness, alike, state.chances[OWN])
     wheel = lay_out_wheel(row, state.chances[OWN], state.chances[SUMMED], edges, shares)
     if wheel == 0:
         return False
-    fathers, mothers = state.brood[FATHERS], state.brood[MOTHERS]
+    fathers, mothers, points = state.brood[FATHERS], state.brood[MOTHERS], state.brood[SCRATCH]
     for k in range(0, size, LANES):
-        store(fathers, k, member_at(edges, scale(random_lanes(row), wheel)))
+        store(points, k, scale(random_lanes(row), wheel))
+    find_members(edges, points, fathers, size)
     for k in range(0, size, LANES):
         share = pick(shares, load(fathers, k))
         point = scale(random_lanes(row), wheel - share)  # on the wheel without the father's share
-        store(
-            mothers, k, member_at(edges, point + (share & (point >= pick(edges, load(fathers, k)) - share)))
-        )
+        store(points, k, point + (share & (point >= pick(edges, load(fathers, k)) - share)))
+    find_members(edges, points, mothers, size)
     return True
 
 
@@ -106,14 +106,14 @@ def share_out_chances(fdf: int, mean: float, fitness: Array, alike: Array, chanc
 def lay_out_wheel(row: Record, chances: Array, sums: Array, edges: Array, shares: Array) -> int:
     """Give each member its share of a roulette wheel. Return the circumference, or 0 if there is no pair."""
     size = row.population_size
-    total, largest = accumulate(chances[:size], sums)
+    total, largest = accumulate(chances, sums, size)
     if largest >= DOMINANCE * (total - largest):
         rest = 0.0
         for k in range(size):
             rest += chances[k] if chances[k] < largest else 0.0
         for k in range(size):
             chances[k] = min(chances[k], DOMINANCE * rest)
-        total, largest = accumulate(chances[:size], sums)
+        total, largest = accumulate(chances, sums, size)
     if total < 1e-300:
         return 0
     for k in range(0, edges.size, LANES):
@@ -123,14 +123,15 @@ def lay_out_wheel(row: Record, chances: Array, sums: Array, edges: Array, shares
     return edges[size - 1]
 
 
-@bulk
-def accumulate(chances: Array, sums: Array) -> tuple[float, float]:
+@kernel
+def accumulate(chances: Array, sums: Array, size: int) -> tuple[float, float]:
     """Put the sum of the first k chances in `sums[k]`. Return the sum of all, and the largest."""
     total = largest = 0.0
-    for k in range(chances.size):
-        total += chances[k]
-        largest = max(largest, chances[k])
-        sums[k + 1] = total
+    for k in range(0, size, 4):  # four at a time shortens the chain of additions; the padding is 0
+        a, b, c, d = chances[k], chances[k + 1], chances[k + 2], chances[k + 3]
+        sums[k + 1], sums[k + 2], sums[k + 3] = total + a, total + (a + b), total + (a + b + c)
+        sums[k + 4] = total = total + (a + b + c + d)
+        largest = max(largest, max(max(a, b), max(c, d)))
     return total, largest
 
 
@@ -142,10 +143,18 @@ def round_off(sums: Array, stretch: float, start: float, edges: Array, shares: A
 
 
 @kernel
-def member_at(edges: Array, point: Lanes) -> Lanes:
-    """The members whose shares hold these points of the wheel, by binary search."""
-    member, step = spread(0), edges.size >> 1
-    while step:
-        member = member + (step & (pick(edges, member + (step - 1)) <= point))
+def find_members(edges: Array, points: Array, members: Array, size: int) -> None:
+    """The members whose shares hold these points of the wheel, by binary search.
+
+    Each step is taken for all points before the next, so that the processor need not wait for any one.
+    """
+    step = edges.size >> 1
+    while step >= size:
         step >>= 1
-    return member
+    for k in range(0, size, LANES):
+        store(members, k, step & (edges[step - 1] <= load(points, k)))
+    while step > 1:
+        step >>= 1
+        for k in range(0, size, LANES):
+            member = load(members, k)
+            store(members, k, member + (step & (pick(edges, member + (step - 1)) <= load(points, k))))

@@ -20,7 +20,7 @@ STARTS = ("shaped", "random")
 SHAPED, RANDOM_START = range(2)
 
 LOW, HIGH = range(2)
-FATHERS, MOTHERS, MASKS, CHILDREN, FITNESS, EDGES, SHARES, ALIKE, MUTANTS = range(9)
+FATHERS, MOTHERS, MASKS, CHILDREN, FITNESS, EDGES, SHARES, SCRATCH = range(8)
 OWN, SUMMED = range(2)
 
 
@@ -30,7 +30,7 @@ class ETBDState(NamedTuple):
     classes: Array  # [agent, alternative, LOW or HIGH]
     obtained: Array  # [agent, stimulus, behavior + 1]: reinforcers, which set the force of punishment
     # Working space that all agents use in turn:
-    brood: Array  # [FATHERS ... MUTANTS, member]
+    brood: Array  # [FATHERS ... SCRATCH, member]
     chances: Array  # [OWN or SUMMED, member]: relative chance of being a parent
     holders: Array  # [fitness]: how many members have it
     weights: Array  # [behavior + 1]

@@ -17,8 +17,8 @@ from .state import (
     GRAY,
     MASKS,
     MOTHERS,
-    MUTANTS,
     PER_BIT,
+    SCRATCH,
     ETBDState,
 )
 
@@ -81,7 +81,7 @@ def mutate(state: ETBDState, row: Record, population: Array) -> None:
 @kernel
 def mutate_by_variant(state: ETBDState, row: Record, population: Array) -> None:
     """The mutation methods of the later literature."""
-    limit, top, chosen = threshold(row, row.mutation_rate), (1 << row.bits) - 1, state.brood[MUTANTS]
+    limit, top, chosen = threshold(row, row.mutation_rate), (1 << row.bits) - 1, state.brood[SCRATCH]
     for k in range(0, row.population_size, LANES):
         genes = load(state.brood[CHILDREN], k)
         if limit < 0:
