@@ -46,8 +46,8 @@ class CompiledOrganism(Organism):
 
     def emit(self, stimulus: int = 0) -> int:
         """Return an alternative, from 0, or -1 for any other behavior."""
-        self._met = self._checked_stimulus(stimulus)
-        return int(self._run(emit_part, next_stimulus=self._met)["behavior"][0])
+        self._meet(self._checked_stimulus(stimulus))
+        return int(self._run(emit_part, next_stimulus=stimulus)["behavior"][0])
 
     def learn(self, consequence: Consequence) -> None:
         """Change with what followed `consequence.behavior`, under the stimulus that the agent last met."""
@@ -59,14 +59,14 @@ class CompiledOrganism(Organism):
             )
         self._run(
             learn_part,
-            stimulus=vars(self).get("_met", self.stimulus),
+            stimulus=self._stimulus_met(),
             behavior=behavior,
             magnitude=_MAGNITUDE.check(magnitude + 0, "magnitude"),
             punishment=_MAGNITUDE.check(punishment + 0, "punishment"),
             next_stimulus=self._checked_stimulus(next_stimulus),
             terminal=terminal,
         )
-        self._met = next_stimulus
+        self._meet(next_stimulus)
 
     def probabilities(self, stimulus: int = 0) -> Array:
         """The chance of each alternative on the next tick. What is left of 1 is other behavior."""
@@ -84,6 +84,14 @@ class CompiledOrganism(Organism):
         object.__setattr__(self, name, value)
         if name in ("emit", "learn"):
             self.roster.regroup()
+
+    def _meet(self, stimulus: int) -> None:
+        """Note the stimulus under which a call of `learn` from Python is to act."""
+        self.__dict__["_met"] = self.roster.tick, stimulus
+
+    def _stimulus_met(self) -> int:
+        tick, stimulus = vars(self).get("_met", (None, self.stimulus))
+        return self.stimulus if self.compiled and tick != self.roster.tick else stimulus
 
     def _run(self, action: Any, **fields: Any) -> Array:
         """Run one half of a tick for this agent alone, on a stage of its own."""

@@ -46,8 +46,16 @@ def check_destination(path: Path, folder: Path | None) -> None:
 
 def csv_text(table: pd.DataFrame) -> str:
     """The table as CSV, as `export` writes it."""
-    safe = table.apply(lambda column: column.map(_defuse) if column.dtype.kind in "OU" else column)
-    return safe.rename(columns=_defuse).to_csv(index=False, lineterminator="\r\n")
+    return defused(table).to_csv(index=False, lineterminator="\r\n")
+
+
+def defused(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with an apostrophe before any text that a spreadsheet would run as a formula."""
+    table = table.rename(columns=_defuse)
+    for k, (_, column) in enumerate(table.items()):
+        if column.dtype.kind in "OU":
+            table.isetitem(k, column.map(_defuse))
+    return table
 
 
 def _defuse(value: Any) -> Any:

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .fit import fit
-from .run import _setting
-from .terminal import plain_errors, show
+from .terminal import plain_errors, setting, show
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +45,7 @@ AGENT_OPTIONS = [
         ["--set", "settings"],
         multiple=True,
         metavar="NAME=VALUE",
-        callback=lambda context, option, texts: dict(map(_setting, texts)),
+        callback=lambda context, option, texts: dict(map(setting, texts)),
         help="Fix a parameter. Repeatable.",
     ),
 ]

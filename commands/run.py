@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from .terminal import plain_errors, show
+from .terminal import plain_errors, setting, show
 
 
 class _WithParameters(click.Command):
@@ -18,19 +18,6 @@ class _WithParameters(click.Command):
                 formatter.write_dl(
                     [(f"{r.name}={r.default}", f"{r.meaning}. Takes {r.takes}.") for r in rows.itertuples()]
                 )
-
-
-def _setting(text: str) -> tuple[str, Any]:
-    """`name=value`, with the value as a number or flag where it is one."""
-    name, equals, value = (part.strip() for part in text.partition("="))
-    if not equals:
-        raise click.BadParameter(
-            f"write name=value, as in mutation_rate=0.05, not {text!r}.", param_hint="--set"
-        )
-    try:
-        return name, float(value)
-    except ValueError:
-        return name, {"true": True, "false": False, "none": None}.get(value.lower(), value)
 
 
 @click.command(cls=_WithParameters)
@@ -67,7 +54,7 @@ def run(
     text = " ".join(schedule)
     with plain_errors():
         model = Chamber(
-            text, **session | {"shared": shared, "events": table == "events"} | dict(map(_setting, settings))
+            text, **session | {"shared": shared, "events": table == "events"} | dict(map(setting, settings))
         )
         if table == "blocks":
             model.run_model()

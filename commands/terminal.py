@@ -1,11 +1,11 @@
-"""What every command shares: how it prints a table and how it reports bad input."""
+"""What every command shares: reading --set, printing a table and reporting bad input."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -18,7 +18,22 @@ def show(table: pd.DataFrame) -> None:
     if sys.stdout.isatty():
         click.echo(table.to_string(index=False, float_format="{:.4g}".format))
     else:
-        table.to_csv(sys.stdout, index=False, lineterminator="\n")
+        from ..batch.spreadsheets import defused
+
+        defused(table).to_csv(sys.stdout, index=False, lineterminator="\n")
+
+
+def setting(text: str) -> tuple[str, Any]:
+    """`name=value`, with the value as a number or flag where it is one."""
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise click.BadParameter(
+            f"write name=value, as in mutation_rate=0.05, not {text!r}.", param_hint="--set"
+        )
+    try:
+        return name, float(value)
+    except ValueError:
+        return name, {"true": True, "false": False, "none": None}.get(value.lower(), value)
 
 
 @contextmanager

@@ -55,12 +55,26 @@ def entry(function: FunctionType, *kinds: Hashable) -> Callable[..., Any]:
     Numba's disk cache misses edits to a callee in another module, and two processes that add different
     signatures to one cache index can take each other's slot. So each compilation gets a name, and thereby
     an index, of its own, made from the kernels' source, the kinds and the target.
+
+    The kinds must settle the arguments' types, which are looked at on the first call only: that takes longer than
+    fifty ticks. With Numba's bounds checks on, every call is looked at, and other types are an error.
     """
     target = (numba.config.CPU_NAME, numba.config.CPU_FEATURES, numba.config.BOUNDSCHECK)
     digest = hashlib.sha256(_kernel_source() + repr((kinds, target)).encode()).hexdigest()[:12]
     named = FunctionType(function.__code__, function.__globals__, f"{function.__name__}_{digest}")
     named.__qualname__ = named.__name__
-    return numba.njit(cache=True, nogil=True, **SETTINGS)(named)
+    dispatcher, compiled = numba.njit(cache=True, nogil=True, **SETTINGS)(named), None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        if numba.config.BOUNDSCHECK:
+            result = dispatcher(*arguments)
+            assert len(dispatcher.signatures) == 1, dispatcher.signatures
+            return result
+        compiled = compiled or dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return call
 
 
 @cache

@@ -43,6 +43,7 @@ class Group:
             Part(cohort.state, np.array(seats, np.int64)) for cohort, seats in by_cohort.items()
         )
         self.kinds: tuple[Any, ...] = tuple(type(part.state) for part in self.cast)
+        self._overriding = [member for member in self.scripted if hasattr(member, "cohort")]
         self._scripted_seats = np.array([member.seat for member in self.scripted], np.int64)
 
     def emit(self) -> None:
@@ -51,6 +52,8 @@ class Group:
         self._each_part(emit_part)
         if self.scripted:
             seats = self._scripted_seats
+            for member in self._overriding:  # its own emit may never call the compiled one
+                member._meet(member.stimulus)
             stimuli = stage.subjects["stimulus"][seats] = stage.subjects["next_stimulus"][seats]
             stage.subjects["behavior"][seats] = [
                 self.roster.checked_behavior(member, member.emit(stimulus), stimulus)

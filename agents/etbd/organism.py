@@ -114,7 +114,7 @@ class ETBDOrganism(CompiledOrganism):
     def learn_in_slow_motion(self, consequence: Consequence) -> Generation:
         """Learn, and return every step of the generation."""
         state, size = self.cohort.state, self.population_size
-        context = vars(self).get("_met", self.stimulus) * self.stimulus_control
+        context = self._stimulus_met() * self.stimulus_control
         before = self.populations[context]
         state.brood[layout.SHARES] = 0
         self.learn(consequence)

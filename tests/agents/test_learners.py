@@ -152,3 +152,22 @@ def test_win_stay_lose_shift_does_so():
     model.finish()
     events = model.events()
     assert ((events.behavior.diff()[1:] == 0).to_numpy() == (events.reinforcers[:-1] > 0).to_numpy()).all()
+
+
+def test_learning_by_hand_acts_under_the_present_stimulus_after_ticks_have_run():
+    model = Chamber("mult EXT EXT every 10", agent="q", rng=1, background=0)
+    (learner,) = model.agents
+    learner.emit(0)
+    model.advance(10)
+    learner.learn(Consequence(0, 1, next_stimulus=1))
+    assert learner.q_values.tolist() == [[0], [0.1]]
+
+
+def test_an_own_emit_leaves_the_compiled_rule_to_learn_under_the_stimulus_that_was_met():
+    class Presser(QLearner):
+        def emit(self, stimulus):
+            return 0
+
+    model = Chamber("mult CRF EXT every 1", agent=Presser, rng=1, gamma=0)
+    model.advance(1)
+    assert model.organisms[0].q_values.tolist() == [[0.1], [0]]

@@ -70,3 +70,15 @@ def test_bad_input_ends_with_a_message(arguments, text, message):
     result = run(arguments, text)
     assert result.exit_code != 0
     assert message in result.stderr
+
+
+def test_a_subject_named_like_a_formula_stays_text_in_a_pipe():
+    result = run(FIT, TABLE.replace("\nb;", "\n=1+1;"))
+    assert set(pd.read_csv(io.StringIO(result.stdout)).Bird) == {"a", "'=1+1"}
+
+
+def test_fit_takes_what_run_prints():
+    sessions = [run(["run", f"conc RI {t} RI {140 - t}", "--seed=1"], "").stdout for t in (20, 70, 120)]
+    table = pd.concat(pd.read_csv(io.StringIO(session)) for session in sessions)
+    fit = pd.read_csv(io.StringIO(run(["fit", "-"], table.to_csv(index=False)).stdout))
+    assert 0.7 < fit.a.item() < 0.95
