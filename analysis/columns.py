@@ -45,8 +45,11 @@ def column(table: pd.DataFrame, name: Hashable) -> pd.Series:
 def numbers(table: pd.DataFrame, name: Hashable, least: float = -np.inf) -> np.ndarray:
     """A column as floats. A missing value stays NaN; text, infinity and values under `least` are refused."""
     cells = column(table, name)
-    values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    wrong = (values < least) | np.isinf(values) | (np.isnan(values) & cells.notna().to_numpy())
+    numeric = cells.dtype.kind in "iuf"
+    values = (cells if numeric else pd.to_numeric(cells, errors="coerce")).to_numpy(float, na_value=np.nan)
+    wrong = (values < least) | np.isinf(values)
+    if not numeric:
+        wrong |= np.isnan(values) & cells.notna().to_numpy()
     if wrong.any():
         row = wrong.argmax()
         expected = "a number" if least == -np.inf else f"a number of {least:g} or more"

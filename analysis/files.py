@@ -16,8 +16,9 @@ def load(source: Source, name: str | None = None) -> tuple[bytes, str]:
     """The contents of a path, bytes or a binary stream, and what to call it in messages."""
     if isinstance(source, str | os.PathLike):
         with Path(source).open("rb") as file:
-            _check_size(os.fstat(file.fileno()).st_size, name or Path(source).name)
-            return load(file, name or Path(source).name)
+            size, name = os.fstat(file.fileno()).st_size, name or Path(source).name
+            _check_size(size, name)
+            return load(file.read() if size else file, name)  # a pipe has no size
     name = name or "the input"
     if isinstance(source, bytes):
         _check_size(len(source), name)

@@ -26,7 +26,9 @@ def regress(groups: Groups, predictors: Sequence[np.ndarray], y: np.ndarray) -> 
     """Fit ``y = c0 + c1 x1 + ...`` in every group that has more rows than coefficients."""
     k, n = len(predictors), groups.sizes
     means = np.column_stack([groups.mean(x) for x in predictors])
-    xs, deviations = [groups.center(x) for x in predictors], groups.center(y)
+    xs = [x - mean.take(groups.codes) for x, mean in zip(predictors, means.T, strict=True)]
+    level = groups.mean(y)
+    deviations = y - level.take(groups.codes)
 
     gram = np.empty((len(groups), k, k))
     for i, j in combinations_with_replacement(range(k), 2):
@@ -39,8 +41,10 @@ def regress(groups: Groups, predictors: Sequence[np.ndarray], y: np.ndarray) -> 
     inverse = np.full_like(gram, np.nan)
     inverse[fitted] = np.linalg.inv(gram[fitted])
     slopes = np.einsum("gij,jg->gi", inverse, [groups.sum(x * deviations) for x in xs])
-    intercepts = groups.mean(y) - (slopes * means).sum(axis=1)
-    residuals = deviations - sum(slopes[groups.codes, i] * x for i, x in enumerate(xs))
+    intercepts = level - (slopes * means).sum(axis=1)
+    residuals = deviations
+    for slope, x in zip(slopes.T, xs, strict=True):
+        residuals -= slope.take(groups.codes) * x
 
     n = np.where(fitted, n, np.nan)
     variance = groups.sum(residuals**2) / (n - k - 1)
@@ -53,8 +57,9 @@ def goodness(groups: Groups, y: np.ndarray, residuals: np.ndarray, parameters: i
     """The columns that say how well each group was fitted. Groups with NaN residuals get NaN."""
     n = np.where(groups.sizes > 0, groups.sizes, np.nan)
     rss = np.where(np.isnan(n), np.nan, groups.sum(residuals**2))
-    tss = groups.sum(groups.center(y) ** 2)
-    tss = np.where(tss > ROUNDING * (n + groups.sum(y**2)), tss, np.nan)
+    level = groups.mean(y)
+    tss = groups.sum((y - level.take(groups.codes)) ** 2)
+    tss = np.where(tss > ROUNDING * n * (1 + level**2), tss, np.nan)
     # Minus twice the Gaussian log likelihood. An exact fit is held at rounding error to keep it finite.
     deviance = n * (np.log(2 * np.pi * np.maximum(rss, ROUNDING * tss) / n) + 1)
     return {

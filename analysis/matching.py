@@ -51,9 +51,9 @@ def fit_matching(
     """
     y, predictors, usable = _variables(table, responses, reinforcers, magnitudes)
     everything = Groups.of(table, by)
-    groups, xs = everything.take(usable), [x[usable] for x in predictors.values()]
-    fit = regress(groups, xs, y[usable])
-    quality = goodness(groups, y[usable], fit.residuals, parameters=len(xs) + 1)
+    groups, xs, ys = everything.take(usable), [x[usable] for x in predictors.values()], y[usable]
+    fit = regress(groups, xs, ys)
+    quality = goodness(groups, ys, fit.residuals, parameters=len(xs) + 1)
 
     names, conditions = ["log_b", *predictors], groups.sizes
     results = {
@@ -66,7 +66,7 @@ def fit_matching(
         **{f"{name}_se": fit.errors[:, names.index(name)] for name in [*predictors, "log_b"]},
     }
     if bootstrap:
-        limits = intervals(groups, xs, y[usable], fit, bootstrap, confidence, rng)
+        limits = intervals(groups, xs, ys, fit, bootstrap, confidence, rng)
         bounds = dict(zip(names, limits.transpose(2, 0, 1), strict=True))
         for name, (low, high) in (bounds | {"b": _antilog(bounds["log_b"])}).items():
             results |= {f"{name}_low": low, f"{name}_high": high}
@@ -132,14 +132,14 @@ def _variables(
     predictors = {"a": log_ratio(table, reinforcers, "reinforcers")}
     if magnitudes is not None:
         predictors["a_magnitude"] = log_ratio(table, magnitudes, "magnitudes")
-    return y, predictors, np.isfinite([y, *predictors.values()]).all(axis=0)
+    return y, predictors, np.all([np.isfinite(x) for x in (y, *predictors.values())], axis=0)
 
 
 def log_ratio(table: pd.DataFrame, names: Names, argument: str) -> np.ndarray:
     """The logarithm of one count over another: not finite where either is zero or missing."""
     first, second = (counts(table, name) for name in pair(names, argument))
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.log10(first / second)
+        return np.log10(ratio := first / second, out=ratio)
 
 
 def _antilog(values: np.ndarray) -> np.ndarray:

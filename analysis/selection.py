@@ -101,16 +101,17 @@ def select_counts(
         values = list(wanted) if isinstance(wanted, list | tuple | set) else [wanted]
         table = without(~_matches(table[column], values), f"not {column}={' or '.join(map(str, values))}")
     notation = table.attrs.get("notation", {"decimal": None, "point_is_safe": True})
-    table = table.assign(**{column: _counts(table[column], **notation) for column in counts})
-    table = without(np.all([table[column].isna() for column in counts], axis=0), "no counts")
+    checked = {column: _counts(table[column], **notation) for column in counts}
+    table = table.assign(**checked)
+    table = without(np.all([table[column].isna().to_numpy() for column in counts], axis=0), "no counts")
     table = without(_closing_summary(table, counts), "a summary of the rows above")
     for column in groups:
         if (blank := table[column].isna() | (table[column] == "")).any():
             raise ValueError(
                 f"Row {blank.idxmax()} has no {column}. Fill it in on every row; unmerge merged cells."
             )
-    empty = np.any([table[column].isna() for column in counts], axis=0)
-    zero = np.any([table[column] == 0 for column in counts], axis=0) & ~empty
+    empty = np.any([table[column].isna().to_numpy() for column in counts], axis=0)
+    zero = np.any([table[column].to_numpy(na_value=1) == 0 for column in counts], axis=0) & ~empty
     for reason, rows in {"an empty count": empty, "a zero count, which has no logarithm": zero}.items():
         if rows.any():
             left_out[reason] = table.index[rows]

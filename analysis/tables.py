@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 
 import numpy as np
@@ -55,12 +56,14 @@ def read_table(
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
     notation = {"decimal": decimal, "point_is_safe": found.separator == ","}
-    typed = {
-        label: _typed(label, cells, decimal, found.separator == ",")
+    kept = {
+        label: cells
         for label, heading, cells in zip(_labels(found.header), found.header, columns, strict=True)
         if heading.strip() or _filled(cells).any()
     }
-    table = pa.table(typed).to_pandas()
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:  # Arrow lets go of the GIL
+        typed = threads.map(lambda label: _typed(label, kept[label], decimal, found.separator == ","), kept)
+    table = pa.table(dict(zip(kept, typed, strict=True))).to_pandas(split_blocks=True)
     table.index = pd.Index(rows, name="row")
     table.attrs["notation"] = notation
     return table

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...analysis.columns import counts
+from ...analysis.columns import counts, duration_column
 from ...analysis.selection import find_column
 from ...models import Chamber
 from ...schedules import EXT, RI, Concurrent, Schedule
@@ -21,6 +21,8 @@ def checked_counts(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table with checked counts, `ticks` and, if it has one, `schedule`; and what had to be assumed."""
     spelled = {str(name).strip().lower(): name for name in table.columns}
+    if duration := duration_column(table):
+        spelled["ticks"] = duration
     needed = COUNTS[:4] if "b2" in spelled or "r2" in spelled else ("B1", "R1")
     if "b3" in spelled:
         raise ValueError("The table has a column B3, and calibration takes one or two alternatives.")

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from operantlab.analysis import fit_matching
 from operantlab.batch import sweep
 from operantlab.batch.calibration import calibrate, compare_agents, recover, recovery_summary
+from operantlab.batch.calibration.conditions import checked_counts
 from operantlab.cli import main
 from operantlab.models import Chamber
 from operantlab.schedules import parse
@@ -127,3 +128,8 @@ def test_the_command_calibrates_each_subject_and_saves_the_figure(bird, tmp_path
     printed = pd.read_csv(io.StringIO(result.stdout)).query("agent == 'q'")
     assert printed["estimate"].tolist() == pytest.approx([0.2, 0.6], rel=0.3)
     assert (tmp_path / "rats.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_sweeps_counts_are_taken_to_cover_the_ticks_after_the_warm_up():
+    runs = sweep(Chamber, {"schedule": "conc RI 30 RI 60", "ticks": 3000, "warmup": 2000}, seed=1)
+    assert checked_counts(runs, None, None)[0].ticks.tolist() == [1000]
