@@ -1,14 +1,15 @@
-"""The matching fit beside the pandas operations that any analysis of the same table must pay for."""
+"""The analyses beside a pandas operation that any analysis of the same table must pay for."""
 
 from collections.abc import Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from measure import Result, best, peak
 
+from operantlab import analysis
 from operantlab.analysis import fit_matching
+from operantlab.models import Chamber
 
 
 def counts(groups: int, conditions: int) -> pd.DataFrame:
@@ -21,7 +22,6 @@ def counts(groups: int, conditions: int) -> pd.DataFrame:
 
 
 def cases() -> Iterator[Result]:
-    """Many small groups, then one large table."""
     many = counts(10_000, 11)
     yield Result(
         "fit_matching, 10,000 groups of 11 conditions",
@@ -31,14 +31,20 @@ def cases() -> Iterator[Result]:
         peak_bytes=peak(lambda: fit_matching(many, by="subject")),
         target="at most 20 times the baseline",
     )
-    large = counts(1_000, 1_000)
-    with TemporaryDirectory() as folder:
-        large.to_csv(file := Path(folder, "counts.csv"), index=False)
-        yield Result(
-            "fit_matching, a million rows in 1,000 groups",
-            best(lambda: fit_matching(large, by="subject")),
-            "pandas.read_csv",
-            best(lambda: pd.read_csv(file)),
-            peak_bytes=peak(lambda: fit_matching(large, by="subject")),
-            target="at most 3 times the baseline",
-        )
+    some = counts(1_000, 11).assign(ticks=20_000, changeovers=lambda table: table.B1 * table.B2 // 5000)
+    residuals = analysis.matching_residuals(some, by="subject")
+    model = Chamber(n=50, ticks=20_000, events=True, rng=1)
+    model.finish()
+    events = model.events()[["AgentID", "tick", "behavior", "reinforcers"]]
+    for case, function, table, by in [
+        ("fit_matching, 2,000 resamples", partial(fit_matching, bootstrap=2000), some, "subject"),
+        ("fit_hyperbola", analysis.fit_hyperbola, some, "subject"),
+        ("changeover_profile", analysis.changeover_profile, some, "subject"),
+        ("residual_tests", analysis.residual_tests, residuals, "subject"),
+        ("bouts", analysis.bouts, events, "AgentID"),
+        ("interresponse_times", analysis.interresponse_times, events, "AgentID"),
+    ]:
+        job = partial(function, table, by=by)
+        baseline = best(lambda table=table, by=by: table.groupby(by).sum(), seconds=1)
+        case = f"{case}, {len(table):,} rows in {table[by].nunique():,} groups"
+        yield Result(case, best(job, 1, 1), "pandas groupby sum", baseline, peak_bytes=peak(job))

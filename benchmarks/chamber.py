@@ -40,7 +40,7 @@ def timed(
         for schedule in schedules:
             model(schedule, n=n, ticks=ticks, rng=1, **kwargs).run_model()
 
-    work = len(schedules) * n * ticks * ((kwargs.get("agent") == "etbd+q" and 2) or 1)
+    work = len(schedules) * n * ticks
     return Result(case, best(job) / work, baseline, baseline_seconds, "tick", peak(job), target)
 
 
@@ -48,6 +48,9 @@ def headline() -> Iterator[Result]:
     yield timed(
         "ETBD, Phase 1, 10 organisms", "pyetbd", peers.pyetbd(), "400×, goal 1,000×", PHASE_1, warmup=500
     )
+    built = [Chamber(schedule, n=10, ticks=10**12, rng=1) for schedule in PHASE_1]
+    kernel = best(lambda: [model.advance(20_500) for model in built]) / (110 * 20_500)
+    yield Result("The compiled loop under that", kernel, "pyetbd", peers.pyetbd(), "tick")
     design = {"schedule": PHASE_1, "ticks": 20_500, "warmup": 500}
     for case, job in {
         "`mesa.batch_run`": lambda: mesa.batch_run(
@@ -80,11 +83,11 @@ def headline() -> Iterator[Result]:
 
 def untuned() -> Iterator[Result]:
     def beside_pyetbd(case, theirs, **ours):
-        theirs = {"pairs": ((70, 70),), "gens": 10_000} | theirs
+        theirs = {"pairs": ((70, 70),), "gens": 2000} | theirs
         return timed(case, "pyetbd", peers.pyetbd(**theirs), "60×, goal 300×", **ours)
 
     for size in (10, 37, 500, 5000):
-        theirs = {"size": size, "gens": min(10_000, 2_000_000 // size)}
+        theirs = {"size": size, "gens": min(2000, 500_000 // size)}
         yield beside_pyetbd(f"Population {size:,}", theirs, population_size=size, n=10 if size < 1000 else 1)
     for bits in (8, 16):
         middle = 2 ** (bits - 1)

@@ -22,10 +22,16 @@ class Result:
     target: str = ""
 
 
-def best(job: Callable[[], object], repeats: int = 5) -> float:
-    """Seconds that the job takes: the least of several runs, after one that warms the caches."""
+def best(job: Callable[[], object], repeats: int = 3, seconds: float = 3.0) -> float:
+    """Seconds that the job takes, after a run that warms the caches.
+
+    It is the least of `repeats` runs, or of as many as fill `seconds`: other work on the machine only ever adds.
+    """
     job()
-    return min(once(job) for _ in range(repeats))
+    times: list[float] = []
+    while len(times) < repeats or sum(times) < seconds:
+        times.append(once(job))
+    return min(times)
 
 
 def once(job: Callable[[], object]) -> float:

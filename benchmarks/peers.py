@@ -25,22 +25,19 @@ def pyetbd_settings(pairs, gens, subtype="interval", form="random", lows=(471, 5
 
 
 @cache
-def pyetbd(pairs=tuple(PHASE_1), gens=2000, size=100, bits=10, **settings):
-    """pyetbd's own loop, without its compile time and file writing."""
+def pyetbd(pairs=tuple(PHASE_1), gens=500, size=100, bits=10, **settings):
+    """pyetbd's own loop, without its set-up, compile time and file writing."""
     from pyetbd.experiment_runner import ExperimentRunner
     from pyetbd.organisms import Organism
 
-    def job():
-        runner = ExperimentRunner(pyetbd_settings(pairs, gens, **settings), log_progress=False)
-        (experiment,) = runner._load_experiments()
-        # pyetbd does not pass its pop_size and high_pheno settings on, so they are set here.
-        experiment.organism = Organism(pop_size=size, high_pheno=2**bits - 1)
-        experiment._create_algorithm()
-        experiment.data_saver.save_data = lambda: None
-        with contextlib.redirect_stdout(io.StringIO()):
-            experiment.run()
-
-    return best(job, 3) / (gens * len(pairs))
+    runner = ExperimentRunner(pyetbd_settings(pairs, gens, **settings), log_progress=False)
+    (experiment,) = runner._load_experiments()
+    # pyetbd does not pass its pop_size and high_pheno settings on, so they are set here.
+    experiment.organism = Organism(pop_size=size, high_pheno=2**bits - 1)
+    experiment._create_algorithm()
+    experiment.data_saver.save_data = lambda: None
+    with contextlib.redirect_stdout(io.StringIO()):
+        return best(experiment.run) / (gens * len(pairs))
 
 
 @cache

@@ -15,9 +15,7 @@ RUN = "from operantlab.cli import main; main(['run', 'conc RI 30 RI 60', {}])"
 def python(code: str, **environment: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-c", code]
-        subprocess.run(
-            command, env=os.environ | environment, cwd=folder, check=True, stdout=subprocess.DEVNULL
-        )
+        subprocess.run(command, env=os.environ | environment, cwd=folder, check=True, capture_output=True)
 
 
 def cold(code: str) -> float:

@@ -8,8 +8,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-from measure import Result
+from measure import Result, once
 
 CORES = 2
 SHORT = {"schedule": "conc RI 30 RI 60", "agent": "q", "ticks": 3600}
@@ -28,11 +30,27 @@ def cases(scale=1.0):
     _fresh("sweep", SHORT, 1, 1)
     short, long = (max(1, round(scale * repetitions)) for repetitions in (10_000, 8))
     ours, theirs = (_fresh(runner, SHORT, short, CORES)[0] for runner in ("sweep", "batch_run"))
-    yield Result(f"{short:,} short runs, stored", ours, "batch_run", theirs, "sweep", target="1x, goal 2x")
+    yield Result(f"{short:,} short runs, stored", ours, "batch_run", theirs, "sweep", target="1×, goal 2×")
     ours, theirs = (_fresh(runner, PHASE_3, long, CORES)[0] for runner in ("sweep", "batch_run"))
-    yield Result("Phase 3, stored", ours, "batch_run", theirs, "sweep", target="1x")
+    yield Result("Phase 3, stored", ours, "batch_run", theirs, "sweep", target="1×")
     one_core = _fresh("sweep", PHASE_3, long, 1)[0]
-    yield Result("Phase 3 on two cores", ours, "one core", one_core, "sweep", target="1.8x")
+    yield Result("Phase 3 on two cores", ours, "one core", one_core, "sweep", target="1.8×")
+    yield what_two_cores_give()
+
+
+def what_two_cores_give():
+    """The most that a sweep could gain here. Virtual processors often share a core, and then it is below 2."""
+    from operantlab.models import Chamber
+
+    models = [Chamber(n=16, ticks=10**12, rng=1) for _ in range(CORES)]
+
+    def job(threads):
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(lambda model: model.advance(3_000_000), models))
+
+    job(CORES)
+    together, apart = (once(partial(job, threads)) for threads in (CORES, 1))
+    return Result("The compiled loop alone on two cores", together, "one core", apart)
 
 
 def memory(runs=1_000_000):
