@@ -23,7 +23,8 @@ def label(value: Any) -> Cell:
 def text(value: Any) -> str:
     """Text for any value, with no memory address in it and no part of an array left out."""
     if inspect.isclass(value) or inspect.isroutine(value):
-        return f"lambda {fingerprint(value)}" if value.__name__ == "<lambda>" else value.__name__
+        unnamed = value.__name__ == "<lambda>"
+        return f"lambda {digest(repr(list(instructions(value))))}" if unnamed else value.__name__
     if isinstance(value, partial):
         return _call(text(value.func), value.args, value.keywords)
     if hasattr(value, "dist") and hasattr(value, "kwds"):  # a frozen SciPy distribution
@@ -31,7 +32,7 @@ def text(value: Any) -> str:
     if isinstance(value, np.ndarray):
         return text(value.tolist())
     if isinstance(value, pd.DataFrame | pd.Series):
-        return f"table {_digest(value.to_csv())}"
+        return f"table {digest(value.to_csv())}"
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{text(key)}: {text(item)}" for key, item in value.items()) + "}"
     if isinstance(value, set | frozenset):
@@ -52,7 +53,7 @@ def condition_key(condition: Mapping[str, Any]) -> int:
     """A 64-bit name for a condition, whatever the order of its parameters. 1 and 1.0 are one level."""
     cells = ((name, label(value)) for name, value in sorted(condition.items()))
     settings = [(name, int(v) if isinstance(v, float) and v.is_integer() else v) for name, v in cells]
-    return int(_digest(repr(settings)), 16) - 2**63
+    return int(digest(repr(settings)), 16) - 2**63
 
 
 def built_in(code: Any) -> bool:
@@ -61,28 +62,16 @@ def built_in(code: Any) -> bool:
     return module.startswith(("operantlab.", "mesa.model", "mesa.agent"))
 
 
-def fingerprint(code: Any) -> str:
-    """A digest of a user's class or function that changes with its instructions and not with comments."""
-    return _digest(repr(list(_instructions(code))))
-
-
-def _instructions(code: Any) -> Iterator[Any]:
+def instructions(code: Any) -> Iterator[Any]:
+    """What a user's function does, without its comments or line numbers."""
     if isinstance(code, CodeType):
         yield code.co_code, code.co_names
         for constant in code.co_consts:
-            yield from _instructions(constant) if isinstance(constant, CodeType) else [text(constant)]
-    elif inspect.isclass(code):
-        for base in code.__mro__:
-            if not built_in(base):
-                for _, member in sorted(vars(base).items()):
-                    if inspect.isfunction(member):
-                        yield from _instructions(member)
-    elif inspect.isfunction(code) and not built_in(code):
-        yield from _instructions(code.__code__)
+            yield from instructions(constant) if isinstance(constant, CodeType) else [text(constant)]
+    elif not built_in(code):
+        yield from instructions(code.__code__)
         yield text(code.__defaults__), text(code.__kwdefaults__)
         yield _plain(inspect.getclosurevars(code).nonlocals)
-    elif isinstance(code, partial):
-        yield from _instructions(code.func)
 
 
 def _plain(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -94,5 +83,6 @@ def _call(name: str, args: tuple[Any, ...], keywords: Mapping[str, Any]) -> str:
     return f"{name}({', '.join(parts)})"
 
 
-def _digest(content: str) -> str:
+def digest(content: str) -> str:
+    """Sixteen hexadecimal digits that stand for a text."""
     return hashlib.blake2b(content.encode(errors="backslashreplace"), digest_size=8).hexdigest()

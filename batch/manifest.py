@@ -1,6 +1,5 @@
 """The manifest: which study a folder holds, and whether a sweep may add to it."""
 
-import inspect
 import json
 import platform
 from functools import cache
@@ -8,7 +7,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from .labels import built_in, fingerprint, label, text
+from .edits import code_behind, fingerprints
+from .labels import label, text
 from .plan import Plan
 
 FORMAT = 1
@@ -16,16 +16,9 @@ MANIFEST = "_manifest.json"  # Parquet readers pass over names that start with _
 PACKAGES = ("operantlab", "mesa", "numba", "numpy", "pandas", "pyarrow", "scipy")
 
 
-def code_of(plan: Plan) -> list[Any]:
-    """The classes and functions that a plan names: model, measure and any among the parameters."""
-    named = (getattr(value, "func", value) for value in plan.ingredients() if callable(value))
-    return [code for code in named if inspect.isclass(code) or inspect.isfunction(code)]
-
-
 def manifest_of(plan: Plan) -> dict[str, Any]:
     """The manifest of a folder that holds this plan."""
     procedure = plan.procedure
-    own = {code for code in code_of(plan) if not built_in(code)}
     return {
         "format": FORMAT,
         "rules": procedure.rules,
@@ -35,7 +28,7 @@ def manifest_of(plan: Plan) -> dict[str, Any]:
         "seed": plan.seed,
         "repetitions": plan.repetitions,
         "runs": plan.size,
-        "code": dict(sorted((text(code), fingerprint(code)) for code in own)),
+        "code": fingerprints(code_behind(plan.ingredients())),
         "versions": _versions(),
         "design": [
             [{name: label(value) for name, value in level.items()} for level in factor]

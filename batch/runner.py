@@ -1,6 +1,7 @@
 """The one runner: many runs of a Mesa model, as one table."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
@@ -16,8 +17,9 @@ from . import storage
 from .cluster import Cluster
 from .designs import Parameters, whole_number
 from .dispatch import dispatch
+from .edits import code_behind
 from .labels import Cell, built_in
-from .manifest import code_of, stored_seed
+from .manifest import stored_seed
 from .plan import Plan
 from .runs import Batch, Failure, join, parameters_first
 from .workers import Processes, Threads, Workers
@@ -153,13 +155,13 @@ def cores_for(workers: int | None) -> int:
 
 def _places(plan: Plan, cores: int, scheduler: Any) -> list[Workers]:
     if scheduler is not None:
-        return [Cluster(scheduler, code_of(plan))]
+        return [Cluster(scheduler, code_behind(plan.ingredients()))]
     if cores == 1 or plan.size == 1:
         return [Workers()]
     # A user's code may keep global state, so it never runs in two threads at once.
     ours = all(isinstance(item, Cell | np.number) or built_in(item) for item in plan.ingredients())
     threads = Threads(cores if ours else 1)
-    return [threads, Processes(cores - 1, code_of(plan), threads)]
+    return [threads, Processes(cores - 1, code_behind(plan.ingredients()), threads)]
 
 
 @contextmanager
@@ -168,7 +170,11 @@ def _reporter(progress: bool | Progress, done: int, total: int) -> Iterator[Prog
         progress(done, total)
         yield progress
     elif progress:
-        with tqdm(total=total, initial=done, unit="run", smoothing=0.05) as bar:
+        # A cluster job's log keeps every redrawing of the bar. A notebook is no terminal, but keeps none.
+        logged = not (sys.stderr and sys.stderr.isatty()) and "ipykernel" not in sys.modules
+        with tqdm(
+            total=total, initial=done, unit="run", smoothing=0.05, mininterval=10 if logged else 0.1
+        ) as bar:
             yield lambda done, _: bar.update(done - bar.n)
     else:
         yield lambda *_: None

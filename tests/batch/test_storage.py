@@ -1,7 +1,10 @@
 import errno
 import json
 import os
+import sys
 import threading
+import types
+from contextlib import nullcontext
 
 import openpyxl
 import pandas as pd
@@ -176,3 +179,61 @@ def test_exported_text_stays_text(out, tmp_path):
     table = pd.read_csv(tmp_path / "table.csv", keep_default_na=False)
     assert table.note.tolist() == ["'=1+1", *notes[1:]]
     assert set(table.drift) == {-1}
+
+
+ZOO = """
+import mesa
+from operantlab.engine.parameters import Number
+
+BONUS = 1
+
+def interest(wealth):
+    return wealth * 2
+
+class Saver(mesa.Agent):
+    income = 3
+    thrift = Number(0.4, 0, 1, "Share saved")
+    made = 0
+
+    @property
+    def wealth(self):
+        Saver.made += 1  # a comment
+        return interest(self.income * self.thrift) + BONUS + 5
+"""
+BANK = """
+import mesa, zoo
+
+class Bank(mesa.Model):
+    def __init__(self, rng=None):
+        super().__init__(rng=rng)
+        self.datacollector = mesa.DataCollector({"wealth": lambda model: zoo.Saver(model).wealth})
+
+    def step(self):
+        self.datacollector.collect(self)
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "refused"),
+    [
+        ("+ 5", "+ 6", "Saver"),
+        ("= 3", "= 4", "Saver"),
+        ("0.4", "0.5", "Saver"),
+        ("BONUS = 1", "BONUS = 2", "Saver"),
+        ("* 2", "* 3", "interest"),
+        ("# a comment", "# another\n", None),
+        ("made = 0", "made = 9", None),
+    ],
+)
+def test_an_edit_to_code_that_the_model_uses_is_refused(out, tmp_path, monkeypatch, old, new, refused):
+    def bank(zoo):
+        for name, source in {"zoo": zoo, "bank": BANK}.items():
+            module = types.ModuleType(name)
+            module.__file__ = str(tmp_path / f"{name}.py")
+            monkeypatch.setitem(sys.modules, name, module)
+            exec(source, vars(module))
+        return module.Bank
+
+    run({}, 1, model=bank(ZOO), max_steps=1, out=out)
+    with pytest.raises(ValueError, match=f"version of {refused}") if refused else nullcontext():
+        assert len(run({}, 2, model=bank(ZOO.replace(old, new)), max_steps=1, out=out)) == 2
