@@ -1,7 +1,7 @@
 """A group that shares patches of food."""
 
 import math
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -78,7 +78,7 @@ class Foraging(SocialModel):
         patches = len(self.behaviors)
         self.group.show(np.arange(len(self.group)) % patches)
         measures = [(name, k) for name in ("foragers", "food", "ability") for k in range(patches)]
-        self.add_reporters({f"{name}{k + 1}": partial(_report, name=name, patch=k) for name, k in measures})
+        self.add_reporters({f"{name}{k + 1}": [_report, [self, name, k]] for name, k in measures})
 
     def make_space(self) -> Any:
         """A field with a column for each patch and a path between each two. A forager keeps to its row."""

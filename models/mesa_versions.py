@@ -2,8 +2,8 @@
 
 import mesa
 
-# Mesa 3.3's batch_run reports the step before the last, so a model must end with a step that only collects.
-NEEDS_IDLE_STEP = not hasattr(mesa.DataCollector(), "_collection_steps")
+# Before Mesa 3.5, batch_run reports the step before the last, so a model must end with a step that only collects.
+NEEDS_IDLE_STEP = mesa.__version__.startswith(("3.3.", "3.4."))
 
 # Keywords that SolaraViz passes to any model that takes **kwargs.
 VIEWER_KEYWORDS = ("scenario",)

@@ -1,7 +1,6 @@
 """The base class of social models."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -227,9 +226,8 @@ class SocialModel(OperantModel):
     def _add_group_reporters(self, behaviors: Names) -> None:
         reporters: dict[str, Any] = {"phase_name": "phase_name"}
         for measure in (SocialModel.percent, SocialModel.recent):
-            reporters |= {
-                _column(measure.__name__, name): partial(measure, behavior=name) for name in behaviors
-            }
+            # Mesa's [function, arguments] form: a lambda cannot be pickled, and Mesa 3.4 refuses a partial.
+            reporters |= {_column(measure.__name__, name): [measure, [self, name]] for name in behaviors}
         self.add_reporters({k: v for k, v in reporters.items() if k not in self.recorder.model_reporters})
 
     def _percent(self, counts: np.ndarray, behavior: str) -> float:
