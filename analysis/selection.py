@@ -110,6 +110,9 @@ def select_counts(
             raise ValueError(
                 f"Row {blank.idxmax()} has no {column}. Fill it in on every row; unmerge merged cells."
             )
+        labels = table[column]
+        if labels.dtype.kind == "f" and (labels % 1 == 0).all() and labels.abs().max() < 2**53:
+            table = table.assign(**{column: labels.astype(int)})  # a row left out made bird 12 into 12.0
     empty = np.any([table[column].isna().to_numpy() for column in counts], axis=0)
     zero = np.any([table[column].to_numpy(na_value=1) == 0 for column in counts], axis=0) & ~empty
     for reason, rows in {"an empty count": empty, "a zero count, which has no logarithm": zero}.items():

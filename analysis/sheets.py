@@ -22,6 +22,7 @@ MAX_COLUMNS = 2_000
 MAX_CELLS = 50_000_000
 MAX_UNPACKED_BYTES = 200_000_000
 _EXCEL_ROWS = 1_048_576
+_BLOCK = 1_000_000  # cells
 _HEAD = 100  # rows in which to look for the separator and the header
 
 Row = tuple[int, list[str]]  # its number, as a spreadsheet shows it, and its cells
@@ -83,7 +84,8 @@ class _Refusal(ValueError):
 
 def _rows(text: str, separator: str, strict: bool = False) -> Iterator[Row]:
     number = 0
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")  # StringIO takes four bytes a character
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     try:
         for number, cells in enumerate(reader, 1):
             if "".join(cells).strip():
@@ -163,6 +165,12 @@ def _gather(rows: Iterable[Row], header_number: int, header: list[str]) -> Sheet
     width = len(header)
     numbers: list[int] = []
     flat: list[str] = []
+    blocks: list[list[pa.Array]] = []
+
+    def pack() -> None:  # Python's strings take ten times the memory of Arrow's
+        blocks.append([pa.array(flat[i::width], pa.string()) for i in range(width)])
+        flat.clear()
+
     for number, cells in rows:
         if number <= header_number:
             continue
@@ -173,8 +181,11 @@ def _gather(rows: Iterable[Row], header_number: int, header: list[str]) -> Sheet
             )
         numbers.append(number)
         flat += cells[:width] + [""] * (width - len(cells))
-        _check_cells(len(flat))
-    columns = [pa.chunked_array([flat[i::width]], pa.string()) for i in range(width)]
+        _check_cells(len(numbers) * width)
+        if len(flat) >= _BLOCK:
+            pack()
+    pack()
+    columns = [pa.chunked_array(chunks, pa.string()) for chunks in zip(*blocks, strict=True)]
     return Sheet(header, columns, np.array(numbers, dtype=np.int64))
 
 

@@ -15,6 +15,7 @@ from .numerals import all_between, to_numbers
 from .sheets import Sheet, excel_sheet, text_sheet
 
 _COUNT_NAME = re.compile(r"[BRP][0-9]+", re.IGNORECASE)
+_PROBE = 10_000  # rows that tell labels from measurements
 
 
 def read_table(
@@ -123,7 +124,10 @@ def _typed(label: str, cells: pa.ChunkedArray, decimal: str | None, point_is_saf
     if pa.types.is_integer(numbers.type):
         padded = pc.and_(pc.starts_with(cells, "0"), pc.not_equal(cells, "0"))
         return cells if pc.any(padded).as_py() else numbers
-    start = slice(10_000)
-    merged = len(pc.unique(numbers[start])) < len(pc.unique(cells[start]))
-    padded = pc.match_substring_regex(cells[start], "^0[0-9]")
+    rows = slice(_PROBE)
+    spellings = pc.unique(cells[rows])
+    if len(cells) > _PROBE > 2 * len(spellings):  # values that repeat may be labels, so all of them matter
+        rows, spellings = slice(None), pc.unique(cells)
+    merged = len(pc.unique(numbers[rows])) < len(spellings)
+    padded = pc.match_substring_regex(spellings, "^0[0-9]")
     return cells if merged or pc.any(padded).as_py() else numbers

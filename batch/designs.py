@@ -45,11 +45,7 @@ class Design:
                 raise ValueError(f"{name} is set in two parts of the design. Keep one.")
         self.names = list(uses)
         self._size = math.prod(map(len, self.factors))
-        if self._size > MAX_RUNS:
-            raise ValueError(
-                f"The design has {self._size:,} conditions and the limit is {MAX_RUNS:,}. "
-                "Use fewer levels, or a Sobol or Latin hypercube sample."
-            )
+        check_size(self._size)
 
     def __len__(self) -> int:
         return self._size
@@ -111,6 +107,15 @@ def sample(
     return pd.DataFrame(columns).to_dict("records")
 
 
+def check_size(conditions: int) -> None:
+    """Refuse a design with too many conditions."""
+    if conditions > MAX_RUNS:
+        raise ValueError(
+            f"The design has {conditions:,} conditions and the limit is {MAX_RUNS:,}. "
+            "Use fewer levels, or a Sobol or Latin hypercube sample."
+        )
+
+
 def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
     """The value as an int, or an error that names it."""
     if isinstance(value, bool) or not isinstance(value, Integral):
@@ -139,7 +144,12 @@ def _factors(part: Parameters) -> list[list[Condition]]:
         return part.factors
     if isinstance(part, Mapping):
         return [[{name: level} for level in _levels(name, values)] for name, values in part.items()]
-    conditions = _levels("conditions", part.to_dict("records") if isinstance(part, pd.DataFrame) else part)
+    if isinstance(part, pd.DataFrame):  # an empty cell is a parameter that this condition does not set
+        part = [
+            {k: v for k, v in row.items() if v is None or pd.isna(v) is not True}
+            for row in part.to_dict("records")
+        ]
+    conditions = _levels("conditions", part)
     for condition in conditions:
         if not isinstance(condition, Mapping):
             raise TypeError(f"A condition must be a dictionary of parameters, not {condition!r}.")

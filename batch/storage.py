@@ -3,6 +3,8 @@
 import json
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -129,7 +131,7 @@ class Writer:
         columns = self.folder / COLUMNS
         self._schema = pq.read_schema(columns) if parts and columns.exists() else pa.schema([])
         self._write_json(MANIFEST, manifest_of(self._plan))
-        with replacing(self.folder / ORDER) as file:
+        with self._writing(), replacing(self.folder / ORDER) as file:
             np.save(file, self._keys)
 
     def _save(self) -> None:
@@ -142,21 +144,26 @@ class Writer:
         ledger = np.column_stack([self._keys[places], repetitions, np.hstack([b.lengths for b in batches])])
         schema = widen(self._schema, table.schema)
         self._last_part += 1
-        try:
+        with self._writing():
             if schema != self._schema:
                 write_part(self.folder / COLUMNS, schema.empty_table())
                 self._schema = schema
             write_part(self.folder / f"part-{self._last_part:08}.parquet", table, ledger)
+        self._saved = time.monotonic()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
             raise OSError(
                 error.errno,
                 f"Cannot write to {self.folder}: {error.strerror or error}. "
                 "What it holds is safe, and the same sweep will resume from there",
             ) from error
-        self._saved = time.monotonic()
 
     def _write_json(self, name: str, content: object) -> None:
-        with replacing(self.folder / name) as file:
+        with self._writing(), replacing(self.folder / name) as file:
             file.writelines(piece.encode() for piece in json.JSONEncoder(indent=1).iterencode(content))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..models import MODELS
-from .designs import Design, sample
+from .designs import Design, check_size, sample
 from .labels import label
 from .pyetbd_file import from_pyetbd
 
@@ -58,22 +58,26 @@ def _from_toml(content: str) -> dict[str, Any]:
     measures = [name for name in MEASURES if hasattr(model, name)]
     if study.get("measure") not in [None, *measures]:
         raise ValueError(f"measure must be one of {', '.join(measures)}, not {study['measure']!r}.")
-    parts = [study["conditions"]] if "conditions" in study else []
-    if "sample" in study:
-        _check_keys("[sample]", study["sample"], SAMPLE_KEYS)
-        drawn: dict[str, Any] = {"ranges": None, "n": None, **study["sample"]}
-        parts.append(sample(**drawn, seed=study.get("seed", 0)))
     parameters = study.get("parameters", {})
     if not isinstance(parameters, dict):
         raise ValueError(f"parameters must be a table, headed [parameters], not {parameters!r}.")
     if "repetitions" in parameters:
         raise ValueError("repetitions belongs above [parameters], not in it.")
     levels = {name: value if isinstance(value, list) else [value] for name, value in parameters.items()}
+    parts = [study["conditions"]] if "conditions" in study else []
+    seed = study.get("seed")
+    if "sample" in study:
+        _check_keys("[sample]", study["sample"], SAMPLE_KEYS)
+        drawn: dict[str, Any] = {"ranges": None, "n": None, **study["sample"]}
+        if isinstance(drawn["n"], int):  # drawing a large sample takes a while
+            check_size(drawn["n"] * len(Design(*parts, levels)))
+        seed = 0 if seed is None else seed  # the seed that is reported must give the same sample again
+        parts.append(sample(**drawn, seed=seed))
     return {
         "model": model,
         "parameters": Design(*parts, levels),
         "repetitions": study.get("repetitions", 1),
-        "seed": study.get("seed"),
+        "seed": seed,
         "measure": getattr(model, study["measure"]) if "measure" in study else None,
     }
 

@@ -6,8 +6,9 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -154,12 +155,27 @@ class Processes(Workers):
         )
         self._pools[self.count] = Pool(self._pool, time.time(), _paths())
         Processes._seconds_without = 0.0
-        return self._pool.submit(*call)
+        with _deaf_to_interrupts():  # the first task starts the processes
+            return self._pool.submit(*call)
 
 
 def modules_of(code: Iterable[Any]) -> set[str]:
     """The names of the modules that define these functions, and these classes with their bases."""
     return {base.__module__ for item in code for base in getattr(item, "__mro__", [item])}
+
+
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """Processes started within inherit this, so Ctrl-C during their imports prints no tracebacks."""
+    handler = signal.getsignal(signal.SIGINT)
+    if handler is None or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _paths() -> list[str]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .fit import fit
-from .terminal import plain_errors, setting, show
+from .terminal import figure_file, plain_errors, setting, show
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,6 +75,7 @@ def read(file: str, **how: Any) -> pd.DataFrame:
     flag_value="calibration.png",
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="[FILE]",
+    callback=figure_file,
     help="Save observed against simulated behavior; calibration.png if no name follows.",
 )
 @click.pass_context
@@ -110,8 +111,6 @@ def calibrate(
             _refuse_options_for_counts(context)
             show(calibration.fit_likelihood(table, by=list(by) or None, **given, **settings))
             return
-        if plot and not plot.parent.is_dir():
-            raise ValueError(f"Cannot save the figure as {plot}: there is no folder {plot.parent}.")
         chosen = select_counts(table, responses, reinforcers, by=by, where=where)
         found = calibration.calibrate(
             chosen.table, by=chosen.by, progress=sys.stderr.isatty(), **given, **settings

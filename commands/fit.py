@@ -6,7 +6,7 @@ from typing import cast
 
 import click
 
-from .terminal import plain_errors, show
+from .terminal import figure_file, plain_errors, show
 
 
 def _conditions(
@@ -49,6 +49,7 @@ def _conditions(
     flag_value="matching.png",
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="[FILE]",
+    callback=figure_file,
     help="Save the figure as .png, .pdf or .svg; matching.png if no name follows.",
 )
 @click.option("--sheet", help="The sheet of an Excel workbook, if several hold data.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,11 +17,29 @@ if TYPE_CHECKING:
 def show(table: pd.DataFrame) -> None:
     """Print a readable table to a terminal, or CSV to a pipe."""
     if sys.stdout.isatty():
-        click.echo(table.to_string(index=False, float_format="{:.4g}".format))
+        click.echo(table.to_string(index=False, float_format=_rounded))
     else:
         from ..batch.spreadsheets import defused
 
         defused(table).to_csv(sys.stdout, index=False, lineterminator="\n")
+
+
+def _rounded(value: float) -> str:
+    """Four digits, but no exponent where it would hide the difference between two AICs."""
+    return f"{value:.1f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def figure_file(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    """Check where a figure is to go, before the work that leads to it."""
+    if path is None:
+        return None
+    from matplotlib.backend_bases import FigureCanvasBase
+
+    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+        raise click.BadParameter(f"{path} must end in .png, .pdf or .svg.")
+    if not path.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {path.parent}.")
+    return path
 
 
 def setting(text: str) -> tuple[str, Any]:
@@ -43,5 +62,7 @@ def plain_errors() -> Iterator[None]:
         yield
     except BrokenPipeError:
         raise  # click ends quietly when the reader of a pipe, such as `head`, has had enough
+    except MemoryError:
+        raise click.ClickException("There is not enough memory. Split the file or the study.") from None
     except (ValueError, TypeError, OSError) as error:
         raise click.ClickException(str(error)) from error

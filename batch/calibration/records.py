@@ -188,8 +188,9 @@ def _check_order(rows: pd.DataFrame) -> None:
         session = pd.factorize(rows["AgentID"])[0] if "AgentID" in rows else np.zeros(len(rows))
         if (back := (np.diff(numbers(rows, "tick")) < 0) & (np.diff(session) == 0)).any():
             raise ValueError(
-                f"Time goes back in row {rows.index[back.argmax() + 1]}. Sort the log by tick, and number "
-                "its sessions in a column AgentID."
+                f"Time goes back in row {rows.index[back.argmax() + 1]}. If the log holds several subjects "
+                "or runs, name their columns with --by. Otherwise number its sessions in a column AgentID, "
+                "and sort each by tick."
             )
 
 

@@ -172,3 +172,17 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_rows(tmp_path):
     assert os.getpid() not in steppers(log)
     assert_frame_equal(table.drop(columns=["pause", "log"]), alone({"drift": [0, 1]}, 100))
     assert_frame_equal(by_client, alone({}, 3))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows processes do not inherit it")
+def test_a_worker_ignores_ctrl_c_from_its_first_moment(monkeypatch):
+    monkeypatch.setattr(workers.Processes, "_pools", {})
+    processes, handler = workers.Processes(1, [], workers.Threads(1)), signal.getsignal(signal.SIGINT)
+    answer = processes.submit(os.getpid)
+    (pid,) = processes._pool._processes
+    os.kill(pid, signal.SIGINT)
+    try:
+        assert answer.result(60) == pid
+        assert signal.getsignal(signal.SIGINT) is handler
+    finally:
+        processes.close([answer])

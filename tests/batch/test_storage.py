@@ -132,6 +132,9 @@ def test_a_full_disk_loses_nothing_stored_and_the_sweep_resumes(out, monkeypatch
     with monkeypatch.context() as patch, pytest.raises(OSError, match=r"No space.*resume"):
         patch.setattr(storage, "PART_ROWS", 1)
         run({}, 100, out=out, progress=lambda done, _: done and patch.setattr(os, "fsync", full))
+    with monkeypatch.context() as patch, pytest.raises(OSError, match=r"No space.*resume"):
+        patch.setattr(os, "fsync", full)  # and still full at the next attempt
+        run({}, 100, out=out)
     assert 0 < len(pd.read_parquet(out)) < 200
     assert not load(out).attrs["complete"]
     assert_frame_equal(run({}, 100, out=out), run({}, 100))

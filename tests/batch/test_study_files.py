@@ -123,3 +123,23 @@ def test_a_mistake_in_a_study_file_is_named_and_nothing_is_written(invoke, tmp_p
     assert result.exit_code == 1
     assert message in result.output
     assert not (tmp_path / "out").exists()
+
+
+def test_the_reported_seed_of_a_sampled_study_gives_the_same_study(invoke):
+    study = "[sample]\nn = 2\nranges = {mutation_rate = [0.1, 0.2]}\n[parameters]\nticks = 50\n"
+    invoke(HEAD + study, "--out=first")
+    invoke(f"{HEAD}seed = {load('first').attrs['seed']}\n{study}", "--out=second")
+    assert_frame_equal(load("first"), load("second"))
+
+
+def test_a_design_over_the_limit_is_refused_before_its_sample_is_drawn(invoke):
+    study = f"[sample]\nn = 4194304\n[parameters]\nticks = {list(range(1, 41))}\n"  # it has no ranges to draw from
+    assert "167,772,160 conditions" in invoke(HEAD + study, "--dry-run").output
+
+
+def test_an_empty_cell_in_a_table_of_conditions_sets_nothing():
+    conditions = [{"agent": "q", "tau": 0.2, "ticks": 50}, {"agent": "etbd", "bits": 10, "ticks": 50}]
+    listed, tabled = (
+        sweep(Chamber, c, seed=1, progress=False) for c in (conditions, pd.DataFrame(conditions))
+    )
+    assert_frame_equal(tabled, listed, check_like=True)

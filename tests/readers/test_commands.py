@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from medpc_files import CODES, session
 
 from operantlab.cli import main
+from operantlab.commands.terminal import show
 
 READ = ["read", "-", "--array", "A", *(f"--code={code}={meaning}" for code, meaning in CODES.items())]
 # Bird a: B1/B2 = 2 (R1/R2) ** 0.5. Bird b matches exactly.
@@ -82,3 +83,21 @@ def test_fit_takes_what_run_prints():
     table = pd.concat(pd.read_csv(io.StringIO(session)) for session in sessions)
     fit = pd.read_csv(io.StringIO(run(["fit", "-"], table.to_csv(index=False)).stdout))
     assert 0.7 < fit.a.item() < 0.95
+
+
+@pytest.mark.parametrize(("name", "message"), [("figure", "must end in"), ("none/a.png", "no folder")])
+def test_a_figure_that_cannot_be_saved_is_refused_before_the_work(tmp_path, name, message):
+    for command in ("fit", "calibrate"):
+        result = run([command, *FIT[1:], "--plot", str(tmp_path / name)], TABLE)
+        assert message in result.stderr and not result.stdout
+
+
+def test_a_terminal_shows_large_values_in_full(monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    show(pd.DataFrame({"aic": [12345.6, 12348.2, 0.123456]}))
+    assert capsys.readouterr().out.split() == ["aic", "12345.6", "12348.2", "0.1235"]
+
+
+def test_running_out_of_memory_is_a_message(monkeypatch):
+    monkeypatch.setattr("operantlab.analysis.tables.load", lambda *_: bytes(2**62))
+    assert "not enough memory" in run(FIT, TABLE).stderr

@@ -217,3 +217,19 @@ def test_a_damaged_file_gives_usable_counts_or_a_plain_refusal(original, edits):
         data[int(place * (len(data) - 1))] = byte
     with suppress(ValueError):
         assert not any(value < 0 or value == float("inf") for row in counts(bytes(data)) for value in row)
+
+
+def test_labels_that_look_alike_stay_apart_far_down_a_table():
+    table = read("bird,B1,B2,R1,R2\n" + "1.1,1,2,3,4\n" * 11_000 + "1.10,1,2,3,4\n")
+    assert list(table["bird"].unique()) == ["1.1", "1.10"]
+
+
+def test_a_row_left_out_does_not_turn_numbered_subjects_into_fractions():
+    table = read("bird,B1,B2,R1,R2,note\n12345,1,2,3,4,\n,,,,,a footnote\n")
+    assert select_counts(table, by="bird").table["bird"].astype(str).tolist() == ["12345"]
+
+
+@pytest.mark.parametrize("cells", [5, 10, 15])
+def test_uneven_rows_are_read_alike_in_blocks_of_any_size(monkeypatch, cells):
+    monkeypatch.setattr(sheets, "_BLOCK", cells)
+    assert counts(EUROPEAN.replace("8\n", "8;\n")) == COUNTS
