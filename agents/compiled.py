@@ -10,7 +10,7 @@ from ..engine.cast import Part, emit_part, learn_part, weigh_one
 from ..engine.cohort import Cohort
 from ..engine.compiling import Array, entry
 from ..engine.contract import OTHER, Consequence
-from ..engine.parameters import Number, Parameter, parameters_of
+from ..engine.parameters import Number, Parameter, parameters_of, reserved
 from ..engine.stage import SUBJECT, Stage
 from .organism import Organism
 
@@ -30,8 +30,8 @@ class CompiledOrganism(Organism):
     SHAPE: ClassVar[tuple[str, ...]] = ()  # parameters that size the arrays, and so are common to the kind
     cost: Any = 1  # of one tick, where an ETBD organism's is 1
 
-    cohort: Cohort
-    row: int
+    cohort: Cohort = reserved()
+    row: int = reserved()
 
     @classmethod
     def _row_type(cls, **fields: Any) -> np.dtype:
@@ -112,7 +112,8 @@ class CompiledOrganism(Organism):
         return int(stimulus)
 
     def _be_born(self, values: dict[str, Any]) -> int:
-        roster, declared = self.roster, parameters_of(type(self))
+        roster, row = self.roster, self._default_row()
+        encoded = {name: self._encoded(name, v) for name, v in values.items() if name in self._stored()}
         cohort = roster.cohorts.get(self.State)
         shape = self._shape(values, cohort)
         self.__dict__.update(
@@ -123,11 +124,10 @@ class CompiledOrganism(Organism):
             cohort = roster.cohorts[self.State] = Cohort(self._allocate, roster.stage.options, shape)
         self.__dict__.update(cohort=cohort, row=cohort.add())
         rows = cohort.state.rows
-        rows[self.row] = self._default_row()
+        rows[self.row] = row
         rows["stream"][self.row] = roster.seeds.stream(self.lineage, self.ordinal)
-        for name, value in (values | shape).items():
-            if name in self._stored():
-                rows[name][self.row] = declared[name].encode(value)
+        for name, value in (encoded | shape).items():
+            rows[name][self.row] = value
         self._meet_options()
         return self.row
 
@@ -149,9 +149,15 @@ class CompiledOrganism(Organism):
         return shape
 
     @classmethod
-    def _stored(cls) -> Any:
-        """The names that compiled code can see."""
-        return cls.Row.fields
+    @cache
+    def _stored(cls) -> dict[str, Parameter]:
+        """The parameters that compiled code can see, as it knows them. A subclass cannot widen their ranges."""
+        return {name: p for name, p in parameters_of(cls._founder()).items() if p.dtype}
+
+    @classmethod
+    def _encoded(cls, name: str, value: Any) -> Any:
+        original = cls._stored()[name]
+        return original.encode(original.check(value))
 
     @classmethod
     def _founder(cls) -> type:
@@ -163,21 +169,26 @@ class CompiledOrganism(Organism):
         row = np.zeros((), cls.Row)
         for name, parameter in parameters_of(cls).items():
             if name in cls._stored() and parameter.default is not None:
-                row[name] = parameter.encode(parameter.default)
+                row[name] = cls._encoded(name, parameter.default)
         return row
 
     def _read(self, parameter: Parameter) -> Any:
-        if parameter.name not in self._stored():
+        if (original := self._stored().get(parameter.name)) is None:
             return super()._read(parameter)
-        return parameter.decode(self.cohort.state.rows[parameter.name].item(self.row))
+        return original.decode(self.cohort.state.rows[parameter.name].item(self.row))
 
     def _write(self, parameter: Parameter, value: Any) -> None:
         if parameter.name not in self._stored():
             return super()._write(parameter, value)
         self._check_change(parameter, value)
-        self.cohort.state.rows[parameter.name][self.row] = parameter.encode(value)
+        self.cohort.state.rows[parameter.name][self.row] = self._encoded(parameter.name, value)
         vars(self.roster).pop("cost", None)
         return None
+
+    def _check_change(self, parameter: Parameter, value: Any) -> None:
+        super()._check_change(parameter, value)
+        if (original := self._stored().get(parameter.name, parameter)) is not parameter:
+            super()._check_change(original, original.check(value))
 
     @staticmethod
     def _snapshot(values: Array) -> Array:

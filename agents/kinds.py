@@ -50,8 +50,12 @@ def check_keywords(
                 f"Leave it out, or use agent={takers[0]!r}."
             )
         known = sorted({keyword for kind in kinds for keyword in kind.keywords()})
-        fix = suggestion(name, [*known, *model_keywords]) or f" The agent {here!r} has: {', '.join(known)}."
-        raise TypeError(f"there is no parameter {name!r}.{fix}")
+        fix = f" The agent {here!r} has: {', '.join(known)}."
+        if not known:
+            fix = f" To give {here} one, declare it, as in {name} = Number(0.5, 0, 1, 'What it does')."
+        raise TypeError(
+            f"there is no parameter {name!r}.{suggestion(name, [*known, *model_keywords]) or fix}"
+        )
 
 
 def parameter_table() -> pd.DataFrame:

@@ -13,7 +13,7 @@ from mesa.discrete_space import CellAgent
 
 from ..engine.compiling import Array
 from ..engine.contract import Consequence
-from ..engine.parameters import Parameter, adopt_defaults, parameters_of, suggestion
+from ..engine.parameters import Parameter, adopt_defaults, parameters_of, reserved, suggestion
 from ..engine.roster import Roster
 from ..engine.seeds import is_distribution
 from ..engine.stage import CHANGEOVERS, PUNISHERS, REINFORCERS, RESPONSES
@@ -47,6 +47,11 @@ class Organism(CellAgent):
     family: ClassVar[str] = ""  # the nearest declared `kind`; it names the agent's random streams
     compiled = False  # whether the agent's ticks run without calling Python
     interacts = False  # whether it shares state with other agents
+
+    roster: Roster = reserved()
+    seat: int = reserved()
+    lineage: str = reserved()
+    ordinal: int = reserved()
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -143,10 +148,20 @@ class Organism(CellAgent):
             names.update(a.name for a in arguments if a.kind in (a.POSITIONAL_OR_KEYWORD, a.KEYWORD_ONLY))
         return frozenset(names)
 
+    @classmethod
+    def _defaults(cls, roster: Roster) -> dict[str, Any]:
+        """The values that a model passes on. Those that merely suit the model yield to a subclass's own."""
+        return {k: v for k, v in roster.suited.items() if not cls._redeclares(k)} | roster.defaults
+
+    @classmethod
+    @cache
+    def _redeclares(cls, name: str) -> bool:
+        return sum(name in vars(base) for base in cls.__mro__) > 1
+
     def _checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The model's defaults and the given values, drawn and checked."""
         declared = parameters_of(type(self))
-        values = {name: value for name, value in self.roster.defaults.items() if name in declared}
+        values = {name: value for name, value in self._defaults(self.roster).items() if name in declared}
         values.update(given)
         for name, value in values.items():
             if name not in declared:

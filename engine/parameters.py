@@ -104,6 +104,7 @@ class Number(Parameter):
         self.slider = slider or (low, high, 1 if self.dtype is np.int64 else (high - low) / 100)
         start = f"above {low:,} and up" if exclude == low else f"from {low:,}"
         self.expected = f"{self.noun} {start} to {'below ' * (exclude == high)}{high:,}"
+        self.check(default, "the default, which comes before the two limits,")
 
     def check(self, value: Any, name: str | None = None) -> Any:
         if value is None and self.default is None:
@@ -170,6 +171,28 @@ class Flag(Parameter):
         return bool(value)
 
 
+class Reserved:
+    """An attribute that only operantlab sets, once. A user who wants the name for something else is told."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __set__(self, owner: Any, value: Any) -> None:  # with no __get__, reading costs no call
+        if self.name in owner.__dict__:
+            raise self.refusal(type(owner))
+        owner.__dict__[self.name] = value
+
+    def refusal(self, owner: type) -> AttributeError:
+        return AttributeError(
+            f"operantlab itself uses {owner.__name__}.{self.name}. Give yours another name."
+        )
+
+
+def reserved() -> Any:
+    """A `Reserved` attribute, which can be annotated with the type that it holds."""
+    return Reserved()
+
+
 def parameters_of(owner: type) -> dict[str, Parameter]:
     """The parameters that a class of agent or model declares or inherits, by name."""
     return _declared(owner)
@@ -182,8 +205,14 @@ def _declared(owner: type) -> dict[str, Parameter]:
 
 
 def adopt_defaults(subclass: type) -> None:
-    """Turn a subclass's plain `mutation_rate = 0.2` into a new default, instead of hiding the parameter."""
+    """Turn a subclass's plain `mutation_rate = 0.2` into a new default, instead of hiding the parameter.
+
+    A subclass that would hide a reserved attribute is refused.
+    """
     for base in subclass.__mro__[1:]:
+        for name in vars(subclass):
+            if isinstance(taken := vars(base).get(name), Reserved):
+                raise taken.refusal(subclass)
         for name, parameter in parameters_of(base).items():
             value = getattr(subclass, name)
             if not isinstance(value, Parameter):

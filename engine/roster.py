@@ -32,7 +32,7 @@ class Group:
     """Organisms that take their ticks together: compiled ones by kind, and those written in Python."""
 
     def __init__(self, roster: "Roster", members: list[Any]) -> None:
-        self.roster = roster
+        self.roster, self.members = roster, members
         self.seats = np.array([member.seat for member in members], np.int64)
         self.scripted = [member for member in members if not member.compiled]
         by_cohort: dict[Cohort, list[int]] = {}
@@ -43,22 +43,24 @@ class Group:
             Part(cohort.state, np.array(seats, np.int64)) for cohort, seats in by_cohort.items()
         )
         self.kinds: tuple[Any, ...] = tuple(type(part.state) for part in self.cast)
-        self._overriding = [member for member in self.scripted if hasattr(member, "cohort")]
+        self._overriding = [member for member in self.scripted if hasattr(member, "_meet")]
         self._scripted_seats = np.array([member.seat for member in self.scripted], np.int64)
 
     def emit(self) -> None:
         """Have every member behave. The behaviors are left in the stage's subjects."""
-        stage = self.roster.stage
-        self._each_part(emit_part)
-        if self.scripted:
-            seats = self._scripted_seats
+        if (
+            self.scripted
+        ):  # first, so that they see nobody's new behavior, and a fault in one costs no other a draw
+            roster, seats = self.roster, self._scripted_seats
             for member in self._overriding:  # its own emit may never call the compiled one
                 member._meet(member.stimulus)
-            stimuli = stage.subjects["stimulus"][seats] = stage.subjects["next_stimulus"][seats]
-            stage.subjects["behavior"][seats] = [
-                self.roster.checked_behavior(member, member.emit(stimulus), stimulus)
+            subjects = roster.stage.subjects
+            stimuli = subjects["stimulus"][seats] = subjects["next_stimulus"][seats]
+            roster.stage.subjects["behavior"][seats] = [  # looked up after the calls, which may add seats
+                roster.checked_behavior(member, member.emit(stimulus), stimulus)
                 for member, stimulus in zip(self.scripted, stimuli.tolist(), strict=True)
             ]
+        self._each_part(emit_part)
 
     def learn(self) -> None:
         """Have every member learn from the consequence in its subject."""
@@ -70,7 +72,9 @@ class Group:
                 member.learn(consequence)
 
     def _each_part(self, action: Callable[..., None]) -> None:
-        for part, kind in zip(self.cast, self.kinds, strict=True):
+        # An arrival or a new schedule during the tick can have moved the arrays that this group holds.
+        group = self if self.roster.everyone is self else Group(self.roster, self.members)
+        for part, kind in zip(group.cast, group.kinds, strict=True):
             entry(action, kind)(part, self.roster.stage, 0, len(part.seats))
 
 
@@ -83,8 +87,8 @@ class Roster:
         The subjects' current tick, the options and the counts.
     seated
         Every organism that ever joined, by seat. A seat is never reused, so records stay unambiguous.
-    defaults
-        Parameter values for organisms that are created without their own.
+    defaults, suited
+        Parameter values for organisms that are created without their own: the user's, and the model's.
     tick
         Ticks completed so far.
     moves
@@ -98,6 +102,7 @@ class Roster:
         self.present: dict[int, Any] = {}
         self.cohorts: dict[type, Cohort] = {}
         self.defaults: dict[str, Any] = {}
+        self.suited: dict[str, Any] = {}
         self.ordinals: Counter[str] = Counter()
         self.tick = self.moves = 0
 
@@ -115,7 +120,7 @@ class Roster:
             self.reserve(2 * seat or 1)
         subjects = self.stage.subjects
         subjects[seat] = NEW_SUBJECT
-        subjects["row"][seat], subjects["tick"][seat] = row, self.tick
+        subjects["row"][seat] = row
         self.seated.append(organism)
         self.present[seat] = organism
         self.regroup()
@@ -159,7 +164,10 @@ class Roster:
     def checked_behavior(self, organism: Any, behavior: Any, stimulus: int) -> int:
         """What a Python agent emitted, made safe. An alternative that is not on offer is other behavior."""
         options = self.stage.options
-        if not isinstance(behavior, int | np.integer) or not OTHER <= behavior < options.shape[1] - 1:
+        if (
+            not isinstance(behavior, int | np.integer | np.bool_)
+            or not OTHER <= behavior < options.shape[1] - 1
+        ):
             raise ValueError(
                 f"{type(organism).__name__}.emit returned {behavior!r} on tick {self.tick + 1}. It must return "
                 f"an alternative from 0 to {options.shape[1] - 2}, or -1 for other behavior."
@@ -178,11 +186,11 @@ class Roster:
 
     @cached_property
     def independent_groups(self) -> list[Group]:
-        """The organisms in groups that can run apart: each compiled kind, and last the Python agents."""
-        groups: dict[Cohort | None, list[Any]] = {}
+        """A group for each kind, where all organisms are compiled."""
+        groups: dict[Cohort, list[Any]] = {}
         for member in self.present.values():
-            groups.setdefault(member.cohort if member.compiled else None, []).append(member)
-        return [Group(self, groups[key]) for key in sorted(groups, key=lambda key: key is None)]
+            groups.setdefault(member.cohort, []).append(member)
+        return [Group(self, members) for members in groups.values()]
 
     @cached_property
     def steppers(self) -> list[Any]:

@@ -8,10 +8,11 @@ from typing import Any, ClassVar
 import mesa
 import pandas as pd
 
+from ..agents.compiled import CompiledOrganism
 from ..agents.kinds import check_keywords, kinds_of
 from ..agents.organism import Organism
 from ..engine.compiling import Array
-from ..engine.parameters import Flag, Integer, adopt_defaults, parameters_of
+from ..engine.parameters import Flag, Integer, adopt_defaults, parameters_of, reserved
 from ..engine.roster import Roster
 from ..engine.seeds import Seeds, choose_seed, is_distribution
 from ..engine.stage import NO_LOG, Log
@@ -49,6 +50,13 @@ class OperantModel(mesa.Model):
     model_reporters: ClassVar[Mapping[str, Any]] = {}
     agent_reporters: ClassVar[Mapping[str, Any]] = {}
 
+    kinds: list[type[Organism]] = reserved()
+    roster: Roster = reserved()
+    ledger: Ledger = reserved()
+    recorder: Recorder = reserved()
+    log: EventLog | None = reserved()
+    _effort = 1.0  # how many times the environment multiplies the cost of the organisms' tick
+
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         adopt_defaults(cls)
@@ -79,9 +87,7 @@ class OperantModel(mesa.Model):
             setattr(self, name, kwargs.pop(name))
         check_keywords(kwargs, self.kinds, self._keywords())
         for name, value in kwargs.items():
-            for kind in self.kinds:
-                if name in parameters_of(kind) and not is_distribution(value):
-                    parameters_of(kind)[name].check(value)
+            self._check_for_kinds(name, value)
         self.roster.defaults = kwargs
         self._set_session(ticks, warmup, block)
 
@@ -117,7 +123,9 @@ class OperantModel(mesa.Model):
             self.log.check_room((len(roster.seated) + n) * min(self.block, self.ticks))
         # Declared parameters reach every organism through the roster; arguments of an __init__ must be passed.
         arguments = {
-            k: v for k, v in roster.defaults.items() if k in kind.keywords() and k not in parameters_of(kind)
+            k: v
+            for k, v in kind._defaults(roster).items()
+            if k in kind.keywords() and k not in parameters_of(kind)
         }
         roster.reserve(len(roster.seated) + n)
         organisms = []
@@ -129,9 +137,11 @@ class OperantModel(mesa.Model):
                 else v
                 for name, v in arguments.items()
             }
-            organisms.append(kind(self, **values))
-            if k == 0 and hasattr(organisms[0], "cohort"):
-                organisms[0].cohort.reserve(organisms[0].cohort.size + n - 1)
+            organisms.append(organism := kind(self, **values))
+            if "seat" not in vars(organism):
+                raise TypeError(f"{kind.__name__}.__init__ must call super().__init__(model).")
+            if k == 0 and isinstance(organism, CompiledOrganism):
+                organism.cohort.reserve(organism.cohort.size + n - 1)
         return organisms
 
     def set(self, **values: Any) -> None:
@@ -142,7 +152,7 @@ class OperantModel(mesa.Model):
         changes = [change for name, value in values.items() for change in self._changes(name, value)]
         for owner, name, value in changes:
             setattr(owner, name, value)
-        self.roster.defaults |= {name: values[name] for owner, name, _ in changes if owner is not self}
+        self.roster.defaults |= {k: v for k, v in values.items() if k not in parameters_of(type(self))}
 
     def step(self) -> None:
         """Run one block of ticks and collect the data."""
@@ -219,13 +229,20 @@ class OperantModel(mesa.Model):
     def _advance_to(self, stop: int) -> None:
         roster, stop, warmup = self.roster, min(stop, self.ticks), self.warmup
         while (start := roster.tick) < stop:
-            end = min(start + 1 + int(STRETCH / (roster.cost + 1)), warmup if start < warmup else stop, stop)
+            stretch = 1 + int(STRETCH / (roster.cost * self._effort + 1))
+            end = min(start + stretch, warmup if start < warmup else stop, stop)
             try:
                 self._live(end, self.log.new_sheet(start, end) if self.log else NO_LOG)
                 roster.tick = end
             finally:
                 if start < warmup:
                     roster.stage.counts[:] = 0
+
+    def _log_for(self, tick: int, log: Log) -> Log:
+        """The stretch's sheet of events or, if a newcomer has no column in it, one for this tick."""
+        if len(log.events) and log.events.shape[1] < len(self.roster.seated) and self.log:
+            return self.log.new_sheet(tick - 1, tick)
+        return log
 
     def _set_session(self, ticks: int | None, warmup: int | None, block: int | None) -> None:
         self.ticks = self.ticks if ticks is None else ticks
@@ -243,9 +260,11 @@ class OperantModel(mesa.Model):
         if own := parameters_of(type(self)).get(name):
             own.check_change(getattr(self, name), own.check(value))
             return [(self, name, value)]
-        check_keywords(
-            [name], [*self.kinds, *{type(o): None for o in self.organisms}], parameters_of(type(self))
-        )
+        kinds = [*self.kinds, *{type(o): None for o in self.organisms}]
+        if name in self._keywords() and not any(name in kind.keywords() for kind in kinds):
+            raise TypeError(f"{name} can be given only when a model is built.")
+        check_keywords([name], kinds, parameters_of(type(self)))
+        self._check_for_kinds(name, value)
         changes = []
         for organism in self.organisms:
             if parameter := parameters_of(type(organism)).get(name):
@@ -257,6 +276,11 @@ class OperantModel(mesa.Model):
                     f"{name} is an argument of {organism.kind}.__init__. Declare it as a Number to set it."
                 )
         return changes
+
+    def _check_for_kinds(self, name: str, value: Any) -> None:
+        for kind in self.kinds:
+            if name in parameters_of(kind) and not is_distribution(value):
+                parameters_of(kind)[name].check(value)
 
     def _acts_between_steps(self) -> bool:
         events = getattr(self, "_event_list", ())  # Mesa 3.5 keeps its own next step here, and users' events

@@ -3,7 +3,6 @@
 from typing import Any
 
 from ..engine.parameters import Flag
-from ..engine.roster import Group
 from ..engine.stage import Log
 from ..schedules.apparatus import Apparatus
 from ..schedules.base import Schedule, as_schedule
@@ -12,6 +11,7 @@ from ..schedules.simple import PROGRESSIVE
 from .base import OperantModel
 
 SIDE_BY_SIDE = 16  # independent organisms that take their ticks together
+RULES_PER_ORGANISM = 16  # simple schedules whose tick can cost as much as an organism's
 
 
 class Chamber(OperantModel):
@@ -90,7 +90,7 @@ class Chamber(OperantModel):
         roster.check_offer(program.options)
         self.apparatus.load(program, ledger.cells_for(program.labels), roster.stage, roster.tick)
         roster.offer(program.options)
-        self._schedule = schedule
+        self._schedule, self._effort = schedule, max(len(program.rules) / RULES_PER_ORGANISM, 1)
         ledger.punishers |= bool(program.rules["punishes"].any())
         self.recorder.update_columns()
         if (program.rules["varies"] == PROGRESSIVE).any():
@@ -107,21 +107,34 @@ class Chamber(OperantModel):
     def _live(self, stop: int, log: Log) -> None:
         roster = self.roster
         self._seat_newcomers()
+        if roster.everyone.scripted:
+            self._live_tick_by_tick(stop, log)
+            return
+        try:
+            self._live_compiled(stop, log)
+        except KeyboardInterrupt:
+            if (roster.stage.subjects["tick"] == stop).any():  # leave all organisms on the same tick
+                self._live_compiled(stop, log)
+                roster.tick = stop
+            raise
+
+    def _live_compiled(self, stop: int, log: Log) -> None:
+        roster = self.roster
         together = self.apparatus.shared or roster.interacts
         for group in [roster.everyone] if together else roster.independent_groups:
-            if group.scripted:
-                self._live_tick_by_tick(group, stop, log)
-            elif group.cast:
-                self.apparatus.run(
-                    group, roster.stage, len(group.seats) if together else SIDE_BY_SIDE, stop, log
-                )
+            if group.cast:
+                width = len(group.seats) if together else SIDE_BY_SIDE
+                self.apparatus.run(group, roster.stage, width, stop, log)
 
-    def _live_tick_by_tick(self, group: Group, stop: int, log: Log) -> None:
-        """The same three steps as the compiled loop, for a group with organisms written in Python."""
-        for tick in range(self.roster.tick + 1, stop + 1):
+    def _live_tick_by_tick(self, stop: int, log: Log) -> None:
+        """The same three steps as the compiled loop. An agent in Python may look at or change anything."""
+        roster = self.roster
+        for tick in range(roster.tick + 1, stop + 1):
+            self._seat_newcomers()
+            group = roster.everyone
             group.emit()
-            self.apparatus.answer(self.roster.stage, group.seats, tick, log)
-            self.roster.tick = tick
+            self.apparatus.answer(roster.stage, group.seats, tick, self._log_for(tick, log))
+            roster.tick = tick
             group.learn()
 
     def _seat_newcomers(self) -> None:

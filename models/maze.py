@@ -84,6 +84,8 @@ class Layout(Schedule):
 
 
 def _moves(place: str, moves: Any, places: Mapping[str, Any]) -> tuple[Move, ...]:
+    if not isinstance(place, str):
+        raise TypeError(f"name each place with text, such as 'start' or '1', not {place!r}.")
     if not isinstance(moves, Mapping) or not 1 <= len(moves) <= MOST_ALTERNATIVES:
         raise ValueError(
             f"{place!r} needs a dictionary of 1 to {MOST_ALTERNATIVES} moves. A move to None ends a trial."

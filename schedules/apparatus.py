@@ -81,6 +81,7 @@ class Apparatus:
         self.machine = old._replace(**copies, post=self._post)
         self.machine.copies["stream"][first:] = streams[: count - first]
         stage.subjects["copy"][first_seat:seats] = 0 if self.shared else np.arange(first_seat, seats)
+        stage.subjects["tick"][first_seat:seats] = tick
         self.seats = seats
         self._switch_on(stage, first, first_seat, tick)
 

@@ -9,7 +9,7 @@ from mesa.discrete_space import DiscreteSpace
 
 from ...agents.organism import Organism
 from ...engine.compiling import entry
-from ...engine.parameters import Integer, Parameter, parameters_of
+from ...engine.parameters import Integer, Parameter, parameters_of, suggestion
 from ...engine.roster import Group, options_for
 from ...engine.society import settle
 from ...engine.stage import RESPONSES, Log
@@ -93,12 +93,12 @@ class SocialModel(OperantModel):
             seed=seed,
             **kwargs,
         )
-        suited = {name: value for name, value in self.agent_defaults.items() if not self._redeclared(name)}
-        self.roster.defaults = suited | self.roster.defaults
+        self.roster.suited = dict(self.agent_defaults)
         self.ledger.punishers = self.ledger.other = True
         self.recorder.update_columns()
         self._add_group_reporters(behaviors)
         self.setup()
+        self._check_setup()
         for name, parameter in parameters_of(self.__class__).items():  # type: ignore[arg-type]
             if parameter.fixed:  # also at its default
                 self.__dict__[name] = getattr(self, name)
@@ -117,7 +117,7 @@ class SocialModel(OperantModel):
 
     def make_space(self) -> DiscreteSpace | None:
         """Return any of Mesa's discrete spaces, such as `grid(self)` or `network(self, graph)`, or None."""
-        return None
+        return self.space
 
     def rule(self, group: Society) -> Any:
         """Given what everyone just did, return each one's reinforcement as an array, or an `Outcome`."""
@@ -183,11 +183,9 @@ class SocialModel(OperantModel):
             if self._emitted is not everyone:  # else the rule failed, and now meets the same behavior again
                 everyone.emit()
                 self._emitted = everyone
-            outgrown = self.log and log.events.shape[1] < len(roster.seated)  # a newcomer has no column in it
-            self._apply_rule(tick, self.log.new_sheet(tick - 1, tick) if self.log and outgrown else log)
+            self._apply_rule(tick, self._log_for(tick, log))
             roster.tick, self._emitted = tick, None
-            # An arrival can have moved the arrays that `everyone` holds.
-            (everyone if roster.everyone is everyone else Group(roster, society.agents)).learn()
+            everyone.learn()
 
     def _apply_rule(self, tick: int, log: Log) -> None:
         society, sheet = self._society, self._sheet
@@ -219,9 +217,26 @@ class SocialModel(OperantModel):
         if parameter.name in self.interventions and hasattr(self, "_timeline"):
             self._timeline.due = 0
 
-    def _redeclared(self, name: str) -> bool:
-        """Whether a class of agent has a default of its own for an inherited parameter."""
-        return any(sum(name in vars(base) for base in kind.__mro__) > 1 for kind in self.kinds)
+    def _check_setup(self) -> None:
+        """Refuse what a subclass can get wrong and that would otherwise be ignored, or fail far from its cause."""
+        model = type(self).__name__
+        if self.n and not self.roster.seated:
+            raise ValueError(f"{model}.setup created no organisms. Call super().setup() in it, or set n = 0.")
+        if not isinstance(self.space, DiscreteSpace | None):
+            raise TypeError(
+                "the space must be grid(self), network(self, graph) or one from mesa.discrete_space, "
+                f"not a {type(self.space).__name__}."
+            )
+        if not {*self.interventions} <= parameters_of(type(self)).keys():
+            raise ValueError(
+                f"{model}.interventions must be a tuple of the names of its Flags, such as ('game',), "
+                f"not {self.interventions!r}."
+            )
+        known = _keywords_below(Organism)
+        for name in self.agent_defaults.keys() - known:
+            raise TypeError(
+                f"{model}.agent_defaults has {name!r}, which no agent takes.{suggestion(name, known)}"
+            )
 
     def _add_group_reporters(self, behaviors: Names) -> None:
         reporters: dict[str, Any] = {"phase_name": "phase_name"}
@@ -233,6 +248,10 @@ class SocialModel(OperantModel):
     def _percent(self, counts: np.ndarray, behavior: str) -> float:
         count, total = counts[self._society.behaviors[behavior] + 1], counts.sum()
         return float(100 * count / total) if total else np.nan
+
+
+def _keywords_below(kind: type[Organism]) -> frozenset[str]:
+    return kind.keywords().union(*map(_keywords_below, kind.__subclasses__()))
 
 
 def _column(measure: str, behavior: str) -> str:

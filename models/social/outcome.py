@@ -57,6 +57,8 @@ class Names(dict[str, int]):
 
     def numbers(self, values: Any) -> Any:
         """The values, with any names replaced by their numbers."""
+        if isinstance(values, Array) and not values.ndim:
+            values = values.item()
         if isinstance(values, str):
             return self[values]
         if isinstance(values, list | tuple) or getattr(values, "dtype", np.dtype(int)).kind in "UO":
@@ -73,8 +75,9 @@ def one_each(values: Any, size: int, what: str) -> Array:
     if array.dtype.kind not in "biuf":
         raise RuleError(f"{what} must be numbers, not {values!r:.80}.")
     if array.shape != (size,) and array.ndim:
+        fix = " In rule_for, ask the group with agent=agent." if array.shape == (size, size) else ""
         raise RuleError(
-            f"{what} has shape {array.shape}. It needs one value for each of the {size} organisms."
+            f"{what} has shape {array.shape}. It needs one value for each of the {size} organisms.{fix}"
         )
     return array
 

@@ -69,9 +69,12 @@ class Society:
 
     def index(self, agent: Organism) -> int:
         """The agent's place in the arrays."""
-        if agent.seat not in self._indices:
-            raise RuleError(f"agent {agent.unique_id} is not in the group on this tick.")
-        return self._indices[agent.seat]
+        try:
+            return self._indices[agent.seat]
+        except KeyError:
+            raise RuleError(f"agent {agent.unique_id} is not in the group on this tick.") from None
+        except AttributeError:
+            raise RuleError(f"agent must be one of group.agents, not {agent!r:.80}.") from None
 
     def trait(self, name: str, start: Any = 0.0, dtype: Any = float) -> Array:
         """An array of your own that lasts from tick to tick and follows arrivals and departures.

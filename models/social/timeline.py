@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ...engine.parameters import Integer
+from ...engine.parameters import Integer, parameters_of
 from ...engine.random import NEVER
 
 BASELINE = "baseline"
@@ -46,7 +46,7 @@ def _read_phase(text: str) -> Phase:
     values: dict[str, Any] = {}
     for setting in settings.split("+"):
         name, equals, value = map(str.strip, setting.partition("="))
-        if name != BASELINE:
+        if name.lower() != BASELINE:
             values[name] = _literal(value) if equals else True
     return Phase((label or settings).strip(), int(re.sub("[,_]", "", ticks)), values)
 
@@ -78,6 +78,7 @@ class Timeline:
         self._switched_on = BASELINE
         self._undo: list[tuple[Any, str, Any]] = []
         self._undo_defaults: dict[str, Any] = {}
+        self._seated = 0  # when the last phase began
 
     def turn(self, model: Any) -> None:
         """Begin the next phase if its time has come, or a new one if an intervention was switched."""
@@ -103,11 +104,21 @@ class Timeline:
     def _apply(self, model: Any, values: Mapping[str, Any]) -> None:
         """Put back what the last phase changed, and make this one's changes."""
         defaults = model.roster.defaults
+        newcomers = [(o, o._checked({})) for o in model.roster.seated[self._seated :] if self._undo_defaults]
         for name, value in self._undo_defaults.items():
             defaults.pop(name, None)
             defaults |= value
         for owner, name, value in self._undo:
             setattr(owner, name, value)
+        for (
+            organism,
+            in_phase,
+        ) in newcomers:  # they were born with its values, unless they were given their own
+            for name in self._undo_defaults.keys() & in_phase.keys():
+                parameter = parameters_of(type(organism))[name]
+                if getattr(organism, name) == in_phase[name] and not parameter.fixed:
+                    setattr(organism, name, organism._checked({}).get(name, parameter.default))
+        self._seated = len(model.roster.seated)
         changes = [change for name, value in values.items() for change in model._changes(name, value)]
         self._undo = [(owner, name, getattr(owner, name)) for owner, name, _ in changes]
         self._undo_defaults = {name: {name: defaults[name]} if name in defaults else {} for name in values}

@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from scipy import stats
 from scripted import Scripted
 
-from operantlab.agents import Consequence, ETBDOrganism, Number, Organism, QLearner
+from operantlab.agents import Choice, Consequence, ETBDOrganism, Integer, Number, Organism, QLearner
 from operantlab.analysis import changeover_profile
 from operantlab.cli import main
 from operantlab.models import Chamber, Layout, Maze
@@ -261,6 +261,8 @@ def test_users_can_add_reporters_at_any_time():
         ({"n": 10**6, "population_size": 10_000}, "GiB"),
         ({"n": 1000, "ticks": 10**6, "block": 10**6, "events": True}, "event log"),
         ({"warmup": 2300}, "ticks includes the warm-up"),
+        ({"agent": Organism, "rate": 1}, "declare it"),
+        ({"agent": type("Unborn", (Organism,), {"__init__": lambda *_: None})}, "must call super"),
         ({"block": 0}, "block"),
         ({"rng": -1}, "seed"),
         ({"seed": 8}, "two seeds"),
@@ -305,18 +307,86 @@ def test_a_python_agent_that_emits_nonsense_is_named_and_the_model_goes_on():
     assert len(agent.heard) == 2300
 
 
+@pytest.mark.parametrize("shared", [False, True])
+def test_what_a_python_agent_sees_and_changes_counts_from_the_next_tick(shared):
+    class Imitator(Organism):
+        def emit(self, stimulus):
+            if self.model.tick == 9:
+                QLearner.create_agents(self.model, 5)
+            return self.model.organisms[0].behavior
+
+        def learn(self, consequence):
+            if self.model.tick == 15:
+                self.model.schedule = "conc FR 2 FR 3 FR 4"
+            if self.model.tick == 20:
+                self.remove()
+
+    def events(block):
+        model = Chamber(agent=["q", Imitator], ticks=40, block=block, shared=shared, events=True, rng=1)
+        model.run_model()
+        assert model.totals().ticks.tolist() == [40, 20, *[30] * 5]
+        return model.events()
+
+    log = events(1)
+    pd.testing.assert_frame_equal(log, events(10))
+    pd.testing.assert_frame_equal(log, events(40))
+    leader, follower = (log.behavior[log.AgentID == k].tolist() for k in (1, 2))
+    assert follower == [-1, *leader[:19]]
+
+
+def test_names_that_index_the_compiled_state_cannot_be_taken():
+    model = chamber()
+    for name in ("seat", "row", "cohort"):
+        with pytest.raises(AttributeError, match=f"{name}. Give yours another name"):
+            model.agents.set(name, 10**9)
+        with pytest.raises(AttributeError, match="another name"):
+            type("Pupil", (QLearner,), {name: Integer(1, 1, 9, "Place")})
+    with pytest.raises(AttributeError, match="another name"):
+        model.log = []
+    Scripted(model).cohort = "control"
+    assert counts(model)[:4] == counts(chamber())
+
+
+def test_a_subclasss_declarations_do_not_change_what_compiled_code_is_told():
+    class Pupil(QLearner):
+        table = Integer(10**9, 0, 10**9, "Has the name of a field of the compiled state")
+
+    class Wide(ETBDOrganism):
+        fdf = Choice(("uniform", "linear"), "In another order")
+        population_size = Integer(100, 2, 10**5, "Wider, and not fixed")
+
+    assert counts(chamber(agent=[Wide, Pupil])) == counts(chamber(fdf="uniform"))
+    with pytest.raises(ValueError, match="10,000"):
+        chamber(agent=Wide, population_size=10**5)
+    with pytest.raises(ValueError, match="fixed"):
+        chamber(agent=Wide).set(population_size=500)
+    with pytest.raises(ValueError, match="the default"):
+        Number(0, 1, 0.5, "The limits first")
+
+
+def test_a_value_that_is_set_in_an_empty_chamber_is_checked_and_kept():
+    model = chamber(n=0)
+    with pytest.raises(ValueError, match="tau"):
+        model.set(tau=-1)
+    with pytest.raises(TypeError, match="only when a model is built"):
+        model.set(n=3)
+    model.set(tau=0.5)
+    assert QLearner(model).tau == 0.5
+
+
 def test_ctrl_c_stops_a_session_that_would_take_years_and_the_model_goes_on():
     program = """
 import _thread, threading
 from operantlab.models import Chamber
-model = Chamber(n=20, ticks=10**15, rng=1)
+model = Chamber(agent="etbd+q", n=20, ticks=10**15, rng=1)
 model.advance(1)
 threading.Timer(0.3, _thread.interrupt_main).start()
 try:
     model.run_model()
 except KeyboardInterrupt:
-    model.advance(10**6 // 5)
-    print(set(model.totals().ticks) == {model.tick})
+    stopped = set(model.totals().ticks) == {model.tick}
+    model.advance(1000)
+    print(stopped and set(model.totals().ticks) == {model.tick})
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=300).strip() == "True"
 

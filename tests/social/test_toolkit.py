@@ -298,6 +298,32 @@ def test_faulty_phases_are_refused_before_the_run(phases, words):
         Fashion(phases=phases)
 
 
-def test_behaviors_must_be_named():
-    with pytest.raises(ValueError, match="each behavior a different name"):
-        type("Nameless", (SocialModel,), {"behaviors": "whine"})()
+def test_a_phases_values_end_also_for_those_who_arrived_in_it():
+    model = Fashion("q", n=1, phases="tau=0.5 for 10 then Baseline for 10")
+    QLearner(model), QLearner(model, tau=2)
+    assert model.agents.get("tau") == [0.5, 0.5, 2]
+    model.run_model()
+    assert model.agents.get("tau") == [0.1, 0.1, 2]
+
+
+def test_a_subclasss_default_displaces_the_models_for_that_subclass_alone():
+    patient = type("Patient", (QLearner,), {"gamma": 0.5})
+    assert [student.gamma for student in Classroom([patient, "q"], n=1).organisms] == [0.5, 0]
+    assert [student.gamma for student in Classroom([patient, "q"], n=1, gamma=0.2).organisms] == [0.2, 0.2]
+
+
+@pytest.mark.parametrize(
+    ("attributes", "words"),
+    [
+        ({"behaviors": "whine"}, "each behavior a different name"),
+        ({"interventions": "ban"}, "names of its Flags"),
+        ({"agent_defaults": {"gama": 0}}, "Did you mean 'gamma'"),
+        ({"setup": lambda self: None}, "created no organisms"),
+        ({"make_space": lambda self: nx.cycle_graph(12)}, r"network\(self, graph\)"),
+        ({"rule": lambda self, group: group.did("hat", "cap")}, "one of group.agents"),
+        ({"rule": SocialModel.rule, "rule_for": lambda self, _, group: group.did("hat")}, "agent=agent"),
+    ],
+)
+def test_a_slip_in_a_subclass_is_named(attributes, words):
+    with pytest.raises((TypeError, ValueError), match=words):
+        type("Faulty", (Fashion,), attributes)().step()
