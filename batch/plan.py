@@ -73,6 +73,7 @@ class Plan:
             None if max_steps is None else whole_number("max_steps", max_steps, 1),
             "rng" if scenario else _seed_name(model),
             scenario,
+            frozenset(inspect.signature(model).parameters),
             frozenset(name for name, value in self.design.settings() if isinstance(label(value), str)),
         )
 
@@ -115,12 +116,14 @@ class Plan:
 
 
 def _scenario_type(model: Callable[..., Any], names: list[str]) -> type | None:
-    """The scenario class of a model whose only argument is an optional scenario, as Mesa 3.5 has it."""
-    defaults = {name: parameter.default for name, parameter in inspect.signature(model).parameters.items()}
-    if defaults != {"scenario": None} or "scenario" in names:
+    """The scenario class of a model that can get its seed only through one, as Mesa 3.5 has it."""
+    accepted = inspect.signature(model).parameters
+    if "scenario" not in accepted or "scenario" in names or accepted["scenario"].default is not None:
+        return None
+    if any(name in SEED_NAMES or p.default is p.empty for name, p in accepted.items()):
         return None
     scenario = model().scenario
-    known = list(dict(scenario))
+    known = [*(name for name in accepted if name != "scenario"), *dict(scenario)]
     if unknown := [name for name in names if name not in known]:  # a scenario would accept any name
         raise TypeError(f"{label(model)} has no parameter {unknown[0]!r}. It has {', '.join(known)}.")
     return type(scenario)

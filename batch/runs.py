@@ -67,6 +67,7 @@ class Procedure:
     max_steps: int | None
     seed_name: str | None
     scenario: type | None  # for a model that takes its parameters and seed as one of Mesa's scenarios
+    arguments: frozenset[str]  # the parameters that such a model takes beside it
     text_columns: frozenset[str]
     rules: int = field(default_factory=lambda: engine.RULES_VERSION)
 
@@ -76,7 +77,11 @@ class Procedure:
         keywords = run.condition
         if self.seed_name and not any(name in keywords for name in SEED_NAMES):
             keywords = keywords | {self.seed_name: run.seed}
-        model = self.model(scenario=self.scenario(**keywords)) if self.scenario else self.model(**keywords)
+        if self.scenario:
+            inside = {name: value for name, value in keywords.items() if name not in self.arguments}
+            beside = {name: value for name, value in keywords.items() if name in self.arguments}
+            keywords = beside | {"scenario": self.scenario(**inside)}
+        model = self.model(**keywords)
         try:
             yield model
         finally:

@@ -73,6 +73,16 @@ def test_mesas_own_example_takes_parameters_and_seeds():
         sweep(BoltzmannWealth, {"agents": 5})
 
 
+def test_a_model_with_arguments_beside_its_scenario_is_seeded():
+    from mesa.examples import EpsteinCivilViolence as Unrest
+
+    parameters = {"width": 5, "height": 5, "citizen_density": [0.2, 0.9]}
+    first, second = (sweep(Unrest, parameters, 1, 1, max_steps=2, progress=False) for _ in "12")
+    sparse, dense = first.groupby("citizen_density").size()
+    assert sparse < dense <= 25
+    assert_frame_equal(first, second)
+
+
 def test_finished_models_are_freed():
     models = weakref.WeakSet()
     run({}, 5, measure=lambda model: models.add(model) or {})
