@@ -5,6 +5,7 @@ Each shows the model's first organism, or the one given. The model must be built
 
 from collections.abc import Callable
 from functools import wraps
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -14,22 +15,17 @@ from mesa.visualization.utils import update_counter
 from ..agents import Organism
 from ..analysis.axes import alternative_color
 from ..engine.compiling import Array
-from ..models import OperantModel
+from ..models import OperantModel, SocialModel
+from .names import players
 from .plot import DASHED, INK, SHADE, Axis, Chart, Plot
 from .trace import WINDOW, trace_of
 
 RECENT = 300
 PEN_RESET = 500
 POINTS = 300
+LONGEST_LABEL = 50
+NEEDS_EVENTS = "This chart needs a model with organisms, built with events=True."
 MESA_CELL = 340  # the height in pixels that fills a cell of SolaraViz's grid
-KIND_NAMES = {
-    "etbd": "ETBD",
-    "q": "Q-learning",
-    "sarsa": "SARSA",
-    "dyna": "Dyna-Q",
-    "melioration": "Melioration",
-    "wsls": "Win-stay, lose-shift",
-}
 
 
 def organism_chart(draw: Callable[[Any, Any], tuple[Plot, str]]) -> Any:
@@ -44,11 +40,11 @@ def organism_chart(draw: Callable[[Any, Any], tuple[Plot, str]]) -> Any:
     ) -> Any:
         update_counter.get()
         if model.log is None or not model.organisms:
-            return solara.Text("This chart needs a model with organisms, built with events=True.")
+            return solara.Text(NEEDS_EVENTS)
         organism = organism or model.organisms[0]
         plot, caption = draw(model, organism)
         if len(model.kinds) > 1:
-            plot.title = f"{KIND_NAMES.get(organism.kind, organism.kind)}: {plot.title}"
+            plot.title = f"{players(organism.kind)}: {plot.title}"
         return Chart(plot, caption, height, wide)
 
     del component.__wrapped__  # Solara checks its calls against the signature
@@ -71,10 +67,18 @@ def timeline(model: OperantModel, title: str, y: Axis, span: int = WINDOW) -> Pl
 
 
 def marked(plot: Plot, model: OperantModel, labels: bool = True) -> Plot:
-    """The plot with a line at each change that was made during the run."""
+    """The plot with one line at each tick after which something was changed or a named phase began."""
+    lines: dict[int, list[str]] = {}
+    phases, switches = getattr(model, "phase_starts", {}), getattr(model, "interventions", ())
+    if switches or len(phases) > 1:
+        lines = {tick: [name] for tick, name in phases.items()}
     for mark in trace_of(model).marks:
-        if mark.tick >= max(plot.x.low, 1):
-            plot.rule(mark.tick, mark.label[:45] * labels)
+        # A switch begins its phase on the next tick. Until then its own mark stands for it.
+        if mark.tick and (mark.name not in switches or mark.tick == model.tick):
+            lines.setdefault(mark.tick, []).append(mark.label)
+    for tick, texts in sorted(lines.items()):
+        if tick >= plot.x.low:
+            plot.rule(tick, shorten(", ".join(texts), LONGEST_LABEL, placeholder="…") * labels)
     return plot
 
 
@@ -111,9 +115,10 @@ def CumulativeRecord(model: OperantModel, organism: Organism) -> tuple[Plot, str
     plot = timeline(model, "Cumulative record", Axis("Responses", 0, 1.12 * PEN_RESET))
     if events["stimulus"].any():
         plot.heat((ticks[0] - 1, ticks[-1]), (0, PEN_RESET), events["stimulus"][None] > 0, [SHADE])
-    phases = model.ledger.locate(events["cell"])["phase"]
-    for last in np.flatnonzero(np.diff(phases) > 0):
-        plot.rule(ticks[last], f"Phase {phases[last + 1]}")
+    if not isinstance(model, SocialModel):  # whose phases have names
+        phases = model.ledger.locate(events["cell"])["phase"]
+        for last in np.flatnonzero(np.diff(phases) > 0):
+            plot.rule(ticks[last], f"Phase {phases[last + 1]}")
     paid, totals = paid_by(events), []
     for k, name in enumerate(behavior_names(model)):
         responses, made = getattr(organism, f"B{k + 1}"), events["behavior"] == k

@@ -10,20 +10,11 @@ from ..engine.parameters import Choice, Flag, Integer, Number, Parameter, parame
 from ..models import OperantModel
 from .bench import Bench, Settings
 from .layout import Button, Tag
+from .names import label_of
 
 LONGEST_TEXT = 500
 SEED = Integer(1, 0, 2**48, "The same seed and the same changes give the same run", fixed=True)
 INTERVAL = Number(30, 1, 10**6, "Mean ticks until a reinforcer is set up", slider=(5, 180, 5))
-LABELS = {
-    "alpha": "Learning rate α",
-    "gamma": "Discount factor γ",
-    "tau": "Temperature τ",
-    "fdf": "FDF form",
-    "fdf_mean": "FDF mean",
-    "mutation_sd": "Mutation SD",
-    "n": "Organisms",
-    "rng": "Seed",
-}
 
 
 @solara.component_vue("browser/field.vue", vuetify=False)
@@ -69,7 +60,7 @@ def Control(
             settings.change(name, value)
 
     return Field(
-        label or LABELS.get(name) or name.replace("_", " ").capitalize(),
+        label or label_of(name),
         kind,
         settings.value(name, _present(settings, name, parameter)),
         lambda entered: settings.attempt(name, lambda: apply(entered)),
@@ -134,8 +125,10 @@ def read(parameter: Parameter, entered: Any, name: str) -> Any:
     if isinstance(entered, str) and len(entered) > LONGEST_TEXT:
         raise ValueError(f"The lab takes up to {LONGEST_TEXT} characters here. Python takes more.")
     if isinstance(parameter, Number) and isinstance(entered, str):
-        try:
-            entered = int(entered) if entered.strip().isdecimal() else float(entered)
+        if re.search(r"[1-9]\d*,\d{3}(?!\d)", entered):  # thousands to some, and decimals to others
+            raise ValueError(parameter.complaint(entered, name, " Write it without a comma."))
+        try:  # the keypad of many phones has a decimal comma and no point
+            entered = int(entered) if entered.strip().isdecimal() else float(entered.replace(",", "."))
         except ValueError:
             raise ValueError(parameter.complaint(entered, name)) from None
     value = parameter.check(entered, name)

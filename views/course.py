@@ -11,7 +11,7 @@ from ..analysis.axes import alternative_color
 from ..analysis.colors import GROUPS, OTHER
 from ..engine.compiling import Array
 from ..models import SocialModel
-from .charts import MESA_CELL
+from .charts import MESA_CELL, NEEDS_EVENTS, marked
 from .plot import DASHED, Axis, Chart, Plot
 from .trace import WINDOW, trace_of
 
@@ -19,7 +19,6 @@ SPAN = 10_000  # the most ticks on view: room for the four phases of a reversal 
 LATELY = 100  # ticks in a moving average
 POINTS = 200
 PERCENT = Axis("% of ticks", 0, 100)
-NEEDS_EVENTS = "This chart needs a model with organisms, built with events=True."
 
 
 def behavior_colors(model: SocialModel) -> list[tuple[int, str, str]]:
@@ -68,16 +67,7 @@ class Course:
 
     def plot(self, title: str, y: Axis, labels: bool = True) -> Plot:
         """Empty axes, with a line at the start of each phase and at each other change."""
-        model, plot = self.model, Plot(title, Axis("Tick", self.start, self.end), y)
-        marks = trace_of(model).marks
-        # A switch begins its phase on the next tick. Until then its own mark stands for it.
-        lines = {m.tick: m.label for m in marks if m.name not in model.interventions or m.tick == model.tick}
-        phases = model.phase_starts
-        lines |= phases if model.interventions or len(phases) > 1 else {}
-        for tick, label in sorted(lines.items()):
-            if tick >= self.start:
-                plot.rule(tick, label[:45] * labels)
-        return plot
+        return marked(Plot(title, Axis("Tick", self.start, self.end), y), self.model, labels)
 
 
 def latest(series: Array, form: str = "{:.0f}%") -> str:

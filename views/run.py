@@ -11,6 +11,7 @@ from ..engine.stage import Log
 from ..models import OperantModel
 from ..models.base import BLOCK
 from ..models.event_log import EventLog
+from .names import label_of, written
 from .trace import SAMPLES, Trace, capacity, trace_of
 
 ENDLESS = 10**15
@@ -69,7 +70,8 @@ class Run:
         self.model.set(**values)
         self.changes.append((self.model.tick, values))
         for name, value in values.items():
-            self.trace.mark(self.model.tick, name, str(value) if name == "schedule" else f"{name} {value}")
+            label = str(value) if name == "schedule" else f"{label_of(name)} {written(value)}"
+            self.trace.mark(self.model.tick, name, label)
 
     def twin(self) -> Any:
         """A copy of the model. It will do just what the model is about to do."""

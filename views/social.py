@@ -9,22 +9,16 @@ import solara
 from ..engine.parameters import Parameter, parameters_of
 from ..models import OperantModel, SocialModel
 from .bench import Bench, use_bench
-from .charts import KIND_NAMES
 from .controls import Control, Controls, Field, Seed
 from .course import Consequences, GroupRecord, OwnRecord
 from .layout import Frame, Group
+from .names import KIND_NAMES, players
 from .player import Player
 from .space import Space
 from .takeaway import RunTakeAway
 
 AGENT = Parameter("etbd", "Who behaves", fixed=True)
 LEARNERS = ("etbd", "q", "etbd+q", *list(KIND_NAMES)[2:])
-NAMES = KIND_NAMES | {
-    "tft": "Tit-for-tat",
-    "alld": "Always defect",
-    "allc": "Always cooperate",
-    "pavlov": "Pavlov",
-}
 HEIGHTS = (290, 290, 170, 170)  # two rows fill a screen of 720 pixels
 MOST_LISTED = 200  # organisms to choose from
 
@@ -63,11 +57,6 @@ class Exhibit:
     agents: Sequence[str] = ()
     charts: Sequence[Any] = (Space, GroupRecord, OwnRecord, Consequences)
     imports: str = ""
-
-
-def players(kinds: str) -> str:
-    """Kinds such as "q+tft" in words."""
-    return " and ".join(NAMES.get(kind, kind) for kind in kinds.split("+"))
 
 
 def _controls(exhibit: Exhibit, bench: Bench, agents: Sequence[str], watch: Any) -> list[solara.Element]:

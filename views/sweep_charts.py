@@ -11,7 +11,7 @@ from matplotlib.colors import to_hex
 from scipy import stats
 
 from ..analysis.colors import GROUPS
-from .controls import LABELS
+from .names import label_of, written
 from .plot import INK, Axis, Chart, Plot
 
 HEIGHT = 400
@@ -19,17 +19,9 @@ ROOM = 40  # characters of level names that fit along an axis
 SHAPES = ("dot", "square", "triangle", "ring")
 
 
-def label_of(name: str) -> str:
-    """What a parameter is called on the page."""
-    return LABELS.get(name) or name.replace("_", " ").capitalize()
-
-
 def _names(levels: list[Any]) -> tuple[list[str], str]:
     """The levels as text, or as letters with a key if they would not fit."""
-    names = [
-        ("off", "on")[x] if isinstance(x, bool) else f"{x:g}" if isinstance(x, float) else str(x)
-        for x in levels
-    ]
+    names = [written(level) for level in levels]
     if len(names) * max(map(len, names)) <= ROOM:
         return names, ""
     letters = list(ascii_uppercase[: len(names)])

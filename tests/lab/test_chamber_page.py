@@ -43,6 +43,22 @@ def test_changes_apply_without_a_reset_and_the_take_away_repeats_them(visit):
     assert (picture[..., :3] < 0.5).any()
 
 
+def test_the_labels_of_changes_do_not_cover_each_other(visit):
+    tab = visit("chamber").ready()
+    for interval in range(11, 17):
+        tab.press("Step")
+        tab.enter(*(("FDF mean", interval) if interval % 2 else ("Left RI", interval)))
+    expect(tab.field("Notation")).to_have_value("conc RI 16 RI 60")
+    rows = tab.chart("Cumulative record").evaluate(
+        """canvas => {
+            const c = document.createElement("canvas").getContext("2d"), rows = [];
+            c.fillText = (text, x, y) => /FDF|conc/.test(text) && rows.push(y);
+            return canvas.paint(c, 450, 164), rows;
+        }"""
+    )
+    assert len(set(rows)) == len(rows) > 2
+
+
 def test_bad_input_gets_a_message_beside_its_control_and_the_run_survives(visit):
     tab = visit("chamber").ready()
     tab.press("Step")

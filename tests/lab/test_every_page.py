@@ -27,6 +27,7 @@ def test_home_has_a_picture_card_that_leads_to_each_page_and_all_fit_both_screen
         for size in (PHONE, LAPTOP):
             page.set_viewport_size(size)
             page.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
+            expect(page.locator(".lab-menu a").last).to_be_in_viewport()
 
 
 def test_solara_run_serves_the_lab_too(visit):

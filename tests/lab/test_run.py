@@ -98,6 +98,7 @@ def test_an_organism_in_plain_python_is_drawn():
         (ETBDOrganism.mutation_rate, "10", "For 10%, write 0.1"),
         (ETBDOrganism.mutation_rate, "nan", "must be a number"),
         (ETBDOrganism.fdf_mean, "forty", "not 'forty'"),
+        (ETBDOrganism.fdf_mean, "1,500", "without a comma"),
         (KINDS["dyna"].planning_steps, "10000", "goes up to 50"),
         (ORGANISMS, "1000000", "goes up to 20"),
         (ORGANISMS, "9" * 5000, "500 characters"),
@@ -107,3 +108,7 @@ def test_an_organism_in_plain_python_is_drawn():
 def test_a_control_refuses_what_is_wrong_or_too_much(parameter, entered, message):
     with pytest.raises(ValueError, match=message):
         read(parameter, entered, "value")
+
+
+def test_a_control_takes_a_decimal_comma():
+    assert [read(ETBDOrganism.fdf_mean, text, "value") for text in ("0,125", "12,5")] == [0.125, 12.5]

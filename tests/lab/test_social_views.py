@@ -1,4 +1,5 @@
 import base64
+import json
 
 import networkx as nx
 import numpy as np
@@ -9,6 +10,7 @@ from mesa.visualization import SolaraViz, SpaceRenderer
 
 from operantlab.analysis.colors import ALTERNATIVES
 from operantlab.models import Classroom, Cooperation, Foraging, SocialModel, grid, network
+from operantlab.views import CumulativeRecord
 from operantlab.views.course import Consequences, Course, GroupRecord, OwnRecord
 from operantlab.views.pages.classroom import CLASSROOM
 from operantlab.views.pages.cooperation import COOPERATION
@@ -74,9 +76,21 @@ def test_each_phase_and_each_other_change_has_a_line():
     assert rules(Course(run.model).plot("", Axis("", 0, 1))) == [
         (0, "baseline"),
         (150, "ignoring"),
-        (300, "peer_attention 0.2"),
+        (300, "Peer attention 0.2"),
         (450, "baseline"),
     ]
+
+
+def test_changes_at_one_tick_share_one_line_in_the_cumulative_record():
+    run = Run(Classroom, {"rng": 1})
+    run.advance(150)
+    run.set(ignoring=True)
+    run.set(game_marks=False)
+    run.advance(10)
+    box, context = solara.render(CumulativeRecord(run.model), handle_error=False)
+    marks = json.loads(box.children[0].plot)["marks"]
+    context.close()
+    assert [m["text"] for m in marks if m["kind"] == "rule"] == ["baseline", "ignoring, Game marks off"]
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ const SHAPES = {
   dot: (c, x, y, r) => (c.arc(x, y, r, 0, 7), c.fill()),
   ring: (c, x, y, r) => (c.arc(x, y, r, 0, 7), c.stroke()),
   square: (c, x, y, r) => c.fillRect(x - r, y - r, 2 * r, 2 * r),
-  triangle: (c, x, y, r) => (path(c, [x - r, x + r, x], [y + r, y + r, y - r]), c.fill()),
+  triangle: (c, x, y, r) => (path(c, [x - 1.15 * r, x + 1.15 * r, x], [y + 0.7 * r, y + 0.7 * r, y - 1.3 * r]), c.fill()),
   cross: (c, x, y, r) => (path(c, [x - r, x + r, NaN, x - r, x + r], [y - r, y + r, 0, y + r, y - r]), c.stroke()),
   bar: (c, x, y, r) => c.fillRect(x - 0.75, y - r, 1.5, 2 * r),
   pip: (c, x, y, r) => (path(c, [x, x + r], [y, y + 1.4 * r]), c.stroke()),
@@ -74,8 +74,13 @@ const MARKS = {
     c.lineWidth = 1, c.setLineDash([4, 3]);
     MARKS.line(c, mark, { x: [x, x], y: [frame.top, frame.bottom] });
     c.font = font(11), c.textAlign = "left";
-    const width = c.measureText(mark.text).width, y = frame.top + 7 + 13 * (frame.rules++ % 3);
+    const width = c.measureText(mark.text).width;
     const start = x + width + 4 < frame.right ? x + 4 : Math.max(x - width - 4, frame.left);
+    // A label takes the first row in which it covers no other. With none free, the line goes without.
+    const row = frame.labels.findIndex((taken) => taken.every(([from, to]) => start > to + 6 || start + width < from - 6));
+    if (!width || row < 0) return;
+    frame.labels[row].push([start, start + width]);
+    const y = frame.top + 7 + 13 * row;
     c.fillStyle = "#ffffffd9", c.fillRect(start - 1, y - 7, width + 2, 13);
     c.fillStyle = MUTED, c.fillText(mark.text, start, y);
   },
@@ -132,7 +137,7 @@ function drawPlot(c, plot, width, height) {
   const bottom = height - (across.label === null ? 4 : across.label && !corner ? 34 : 20);
   const rows = ticksOf(up, (bottom - top) / (height > 250 ? 42 : 24));
   const left = Math.max(-6, ...rows.map(([, text]) => c.measureText(text).width)) + (up.label ? 26 : 8);
-  const frame = { top, bottom, left, right: width - (across.label === null ? 2 : 10), rules: 0 };
+  const frame = { top, bottom, left, right: width - (across.label === null ? 2 : 10), labels: [[], [], [], []] };
   if (plot.equal) {
     const spare = frame.right - left - ((bottom - top) * (across.high - across.low)) / (up.high - up.low);
     if (spare > 0) (frame.left += spare / 2), (frame.right -= spare / 2);

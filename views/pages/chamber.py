@@ -8,10 +8,11 @@ from ...agents import kinds_of
 from ...engine.parameters import Integer, Parameter
 from ...models import Chamber
 from ..bench import use_bench
-from ..charts import KIND_NAMES, CumulativeRecord, Preference, Responses
+from ..charts import CumulativeRecord, Preference, Responses
 from ..controls import Control, Controls, Field, Intervals, Seed
 from ..insides import Inside, NextBehavior
 from ..layout import Frame, Group, Page
+from ..names import KIND_NAMES
 from ..player import Player
 from ..takeaway import RunTakeAway
 
@@ -71,7 +72,7 @@ def ChamberPage() -> solara.Element:
     )
     return Frame(
         "Chamber",
-        "An organism, a schedule, and one response a tick. Changes apply from the next tick.",
+        "An organism, a schedule, and one behavior a tick. Changes apply from the next tick.",
         player=Player(bench),
         charts=_charts(model, watched) if model else [],
         controls=[
@@ -94,7 +95,7 @@ def ChamberPage() -> solara.Element:
         ],
         takeaway=RunTakeAway("chamber", bench),
         notice=[
-            "The share of responses follows the share of reinforcers, and stays a little nearer one half.",
+            "The share of responses follows the share of reinforcers, on average a little nearer one half.",
             "No rule says so. In ETBD, a reinforcer only pulls the population toward what earned it.",
         ],
         tries=[

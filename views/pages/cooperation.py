@@ -9,8 +9,9 @@ from ...analysis.colors import GROUPS
 from ...models import Cooperation
 from ..course import LATELY, Course, GroupRecord, OwnRecord, latest
 from ..layout import Page
+from ..names import players
 from ..plot import DASHED, Axis, Chart
-from ..social import Exhibit, SocialPage, players
+from ..social import Exhibit, SocialPage
 from ..space import census, draw_organisms, scene_of
 
 PLAYERS = ("q+tft", "q", "q+alld", "q+allc", "q+pavlov", "etbd+tft", "etbd", "tft", "pavlov", "tft+alld")

@@ -9,8 +9,8 @@ from ...engine.parameters import Integer, Parameter
 from ..bench import Settings
 from ..controls import Control, Field, Seed
 from ..layout import Button, Frame, Group, Page, Tag
-from ..social import players
-from ..sweep_charts import label_of, sweep_charts
+from ..names import label_of, players
+from ..sweep_charts import sweep_charts
 from ..sweeping import SCHEDULE, SUBJECTS, Study, factors_of, levels_of, separator, suggested
 from ..takeaway import TakeAway
 
