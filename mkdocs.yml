@@ -3,7 +3,10 @@ theme:
   name: readthedocs
   highlightjs: false  # it would be fetched from the internet
 exclude_docs: "*.py"
-markdown_extensions: [pymdownx.highlight, pymdownx.superfences]
+extra_css: [site.css]
+markdown_extensions:
+  - pymdownx.highlight: { noclasses: true }
+  - pymdownx.superfences
 hooks: [docs/source_for_reference.py]
 plugins:
   - search
@@ -13,7 +16,9 @@ plugins:
           options:
             docstring_style: numpy
             docstring_options: { warnings: false }
+            extensions: [docs/source_for_reference.py:DeclaredParameters]
             filters: ["!^_"]
+            merge_init_into_class: true
             show_root_heading: true
             show_root_members_full_path: false
             show_source: false
