@@ -16,14 +16,19 @@ def record(**fields: Any) -> np.dtype:
     return np.dtype(list(fields.items()), align=True)
 
 
-def zeros(shape: tuple[int, ...], dtype: Any) -> Array:
-    """A new array, or an error if it is too large to be meant."""
+def check_size(shape: tuple[int, ...], dtype: Any) -> None:
+    """Refuse an array that is too large to be meant."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     if size > MOST_BYTES:
         raise ValueError(
             f"this model needs a table of {size / 2**30:,.0f} GiB, and the limit is {MOST_BYTES // 2**30} GiB. "
             "Use fewer agents, a smaller population, or a schedule with fewer components or shorter delays."
         )
+
+
+def zeros(shape: tuple[int, ...], dtype: Any) -> Array:
+    """A new array, or an error if it is too large."""
+    check_size(shape, dtype)
     return np.zeros(shape, dtype)
 
 

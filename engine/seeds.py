@@ -21,6 +21,8 @@ def choose_seed(rng: Any, seed: Any) -> int:
         return secrets.randbits(SEED_BITS)
     if isinstance(given, np.random.Generator | np.random.BitGenerator | np.random.SeedSequence):
         return int(np.random.default_rng(given).integers(2**SEED_BITS))
+    if isinstance(given, float) and given.is_integer() and given < 2**53:  # as a row of a table holds it
+        given = int(given)
     if isinstance(given, bool) or not isinstance(given, numbers.Integral) or int(given) < 0:
         raise ValueError(
             f"the seed (rng) must be a whole number from 0, or a NumPy generator, not {given!r}."

@@ -179,7 +179,10 @@ class OperantModel(mesa.Model):
 
     def advance(self, ticks: int) -> None:
         """Run this many ticks, or to the end of the session, without a Mesa step or a collection."""
-        self._advance_to(self.tick + OperantModel.warmup.check(ticks, "ticks"))
+        stop = min(self.tick + OperantModel.warmup.check(ticks, "ticks"), self.ticks)
+        if self.log:
+            self.log.check_room((stop - self.tick) * len(self.roster.seated))
+        self._advance_to(stop)
 
     def collect(self) -> None:
         """Record the present counts under the present step."""

@@ -8,7 +8,7 @@ from ..schedules.apparatus import Apparatus
 from ..schedules.base import Schedule, as_schedule
 from ..schedules.program import program_of
 from ..schedules.simple import PROGRESSIVE
-from .base import OperantModel
+from .base import AGENTS, OperantModel
 
 SIDE_BY_SIDE = 16  # independent organisms that take their ticks together
 RULES_PER_ORGANISM = 16  # simple schedules whose tick can cost as much as an organism's
@@ -73,6 +73,7 @@ class Chamber(OperantModel):
         self.shared = self.shared if shared is None else shared
         self.apparatus = Apparatus(self.shared)
         self.schedule = schedule
+        self.apparatus.check_room(AGENTS.check(n, "n") * len(self.kinds))
         for kind in self.kinds:
             self.populate(kind, n)
         self._seat_newcomers()

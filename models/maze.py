@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..agents import QLearner
 from ..engine.parameters import Choice, Number, suggestion
-from ..schedules.base import AT_RANDOM, FREE, Link, Outlet, Schedule, spell
+from ..schedules.base import AT_RANDOM, FREE, MOST_SIMPLE, Link, Outlet, Schedule, spell
 from ..schedules.compound import MOST_ALTERNATIVES
 from ..schedules.simple import CRF
 from .chamber import Chamber
@@ -49,6 +49,9 @@ class Layout(Schedule):
             raise ValueError(
                 f"a maze needs a dictionary of 1 to {MOST_PLACES:,} places, each with its moves."
             )
+        self._set(_size=sum(len(moves) for moves in places.values() if isinstance(moves, Mapping)))
+        if self._size > MOST_SIMPLE:
+            raise ValueError(f"a maze can have at most {MOST_SIMPLE:,} moves in all, not {self._size:,}.")
         self._set(
             places=tuple((place, _moves(place, moves, places)) for place, moves in places.items()),
             forced=tuple((forced or {}).items()),

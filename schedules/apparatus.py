@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.arrays import grown, zeros
+from ..engine.arrays import check_size, grown, zeros
 from ..engine.cast import emit_cast, learn_cast
 from ..engine.compiling import Array, entry
 from ..engine.stage import NO_LOG, Log, Stage
@@ -71,6 +71,11 @@ class Apparatus:
             machine.copies["stream"] = self.machine.copies["stream"]
         self.machine, self._post = machine, post
         self._switch_on(stage, 0, 0, tick)
+
+    def check_room(self, seats: int) -> None:
+        """Refuse this many seats now, rather than after their organisms have been created."""
+        check_size((seats, *self._post.shape[1:]), PARCEL)
+        check_size((1 if self.shared else seats, len(self.machine.rules)), TIMER)
 
     def seat(self, streams: Sequence[np.uint64], stage: Stage, tick: int) -> None:
         """Take the next seats, whose copies start after this tick with these random streams."""

@@ -8,6 +8,7 @@ from ..engine.parameters import Integer, Number
 
 MOST_TICKS = 10**12
 MOST_PARTS = 1000
+MOST_SIMPLE = 10_000
 
 MAGNITUDE = Number(1, 0, 10**6, "Size of a reinforcer or punisher", exclude=0)
 DURATION = Integer(None, 1, MOST_TICKS, "A number of ticks, responses or reinforcers")
@@ -19,6 +20,7 @@ class Schedule:
     """What follows behavior. `str(schedule)` is its notation, and `parse` reads that back."""
 
     symbol: ClassVar[str]
+    _size = 1  # the simple schedules in it
 
     def links(self) -> list["Link"]:
         """The states that the schedule can be in, starting with the first."""
@@ -45,6 +47,11 @@ class Schedule:
             raise ValueError(
                 f"{self.symbol} needs from 2 to {MOST_PARTS:,} schedules, not {len(schedules)}. "
                 "Parentheses show where a nested schedule ends."
+            )
+        self._set(_size=sum(part._size for part in schedules))
+        if self._size > MOST_SIMPLE:
+            raise ValueError(
+                f"a schedule can hold at most {MOST_SIMPLE:,} simple schedules, not {self._size:,}."
             )
         return schedules
 

@@ -17,7 +17,6 @@ from .compound import requirements
 from .sequences import Components, Multiple, Phase, Phases
 from .simple import EXT, LIST_LENGTH, PR, VARIABLE, Simple, fleshler_hoffman
 
-MOST_RULES = 10_000
 STAY = -1
 UNCOUNTED = 0  # what a rule gives when it gives neither REINFORCERS nor PUNISHERS
 
@@ -166,8 +165,6 @@ class _Builder:
                     last.update(gives=UNCOUNTED, magnitude=outlet.conditioned)
 
     def add_rule(self, simple: Simple, alternative: int, starts: bool) -> None:
-        if len(self.rules) == MOST_RULES:
-            raise ValueError(f"a schedule can hold at most {MOST_RULES:,} simple schedules.")
         rule = {
             "alternative": alternative,
             "waits_for": simple.waits_for,

@@ -30,6 +30,7 @@ class Phase(Schedule):
             ticks=DURATION.check(self.ticks, "a phase's ticks"),
             reinforcers=DURATION.check(self.reinforcers, "a phase's reinforcers"),
         )
+        self._set(_size=self.schedule._size)
         if isinstance(self.schedule, Phase | Phases):
             raise ValueError("phases inside a phase are not supported. List them one after another.")
         if not (self.ticks or self.reinforcers):

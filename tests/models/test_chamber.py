@@ -18,6 +18,7 @@ from operantlab.agents import Choice, Consequence, ETBDOrganism, Integer, Number
 from operantlab.analysis import changeover_profile
 from operantlab.cli import main
 from operantlab.models import Chamber, Layout, Maze
+from operantlab.schedules import Chain, Tandem
 
 COUNTS = ["B1", "B2", "R1", "R2", "changeovers"]
 SESSION = {"schedule": "conc RI 30 RI 60", "agent": "etbd+q", "n": 2, "ticks": 2300, "warmup": 150}
@@ -82,6 +83,7 @@ def test_rates_from_batch_run_leave_out_the_warm_up():
 def test_a_drawn_seed_is_reported_and_repeats_the_run():
     model = chamber(rng=None)
     assert counts(model) == counts(chamber(rng=None, seed=model.seed))
+    assert chamber(rng=np.float64(model.seed)).seed == model.seed
     assert model.seed != chamber(rng=None).seed
 
 
@@ -263,6 +265,8 @@ def test_users_can_add_reporters_at_any_time():
         ({"warmup": 2300}, "ticks includes the warm-up"),
         ({"agent": Organism, "rate": 1}, "declare it"),
         ({"agent": type("Unborn", (Organism,), {"__init__": lambda *_: None})}, "must call super"),
+        ({"n": 10**6, "schedule": "RI 9 delay 10000"}, "GiB"),
+        ({"rng": 1.5}, "seed"),
         ({"block": 0}, "block"),
         ({"rng": -1}, "seed"),
         ({"seed": 8}, "two seeds"),
@@ -272,6 +276,17 @@ def test_users_can_add_reporters_at_any_time():
 def test_bad_input_is_named(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         chamber(**arguments)
+
+
+def test_what_is_too_large_is_refused_before_any_of_it_is_built():
+    model = chamber(ticks=10**9, block=10, events=True)
+    with pytest.raises(ValueError, match="event log"):
+        model.advance(10**9)
+    assert model.tick == 0
+    with pytest.raises(ValueError, match="10,000 simple schedules"):
+        Chain(*[Tandem(*["CRF"] * 1000)] * 1000)
+    with pytest.raises(ValueError, match="10,000 moves"):
+        Layout({str(place): dict.fromkeys("abcdef") for place in range(2000)})
 
 
 def test_a_refused_change_loses_nothing():
