@@ -71,6 +71,7 @@ class Bench(Settings):
         self.building = solara.Reactive(True)
         self.trouble = solara.Reactive("")
         self._batch = get_render_context()
+        self._deferred: dict[str, Any] = {}  # what only a new model can take, such as a third patch
 
     @property
     def run(self) -> Run | None:
@@ -87,9 +88,23 @@ class Bench(Settings):
         if run is None or self.building.peek():
             self.restart(**{name: value})
             return
-        run.set(**{name: value})
+        self._deferred.pop(name, None)
+        try:
+            run.set(**{name: value})
+        except ValueError:
+            self.model_class(
+                **run.settings | self._taken(self.values.peek()) | {name: value}
+            )  # or its refusal
+            self._deferred[name] = value
+            raise ValueError(
+                "The running model cannot take this. Press Reset to start again with it."
+            ) from None
         super().change(name, value)
         self.redraw()
+
+    def attempt(self, control: str, action: Callable[[], object]) -> None:
+        self._deferred.pop(control, None)
+        super().attempt(control, action)
 
     def redraw(self) -> None:
         """Update every chart in one pass over the page. Mesa's signal alone would start a pass for each."""
@@ -99,10 +114,11 @@ class Bench(Settings):
     def restart(self, **values: Any) -> None:
         """Build a new model with the present settings and these. If it is refused, the old one stays."""
         present = self.order.peek().values if self.building.peek() else self.values.peek()
+        values, self._deferred = values | self._deferred, {}
         self.order.value = Order(next(iter(values), None), present | values)
 
     def restore(self) -> None:
-        self.errors.value = {}
+        self.errors.value, self._deferred = {}, {}
         self.order.value = Order(None, self.defaults)
 
     def build(self, order: "Order") -> None:

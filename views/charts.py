@@ -98,7 +98,7 @@ def Responses(model: OperantModel, organism: Organism) -> tuple[Plot, str]:
     plot.x = plot.x._replace(label=None)
     for k in range(len(names)):
         plot.dots(
-            ticks[behavior == k], top - k, alternative_color(k), shape="bar", size=min(6, 14 / len(names))
+            ticks[behavior == k], top - k, alternative_color(k), shape="bar", size=min(6, 48 / len(names))
         )
     plot.dots(ticks[paid > -2], np.where(paid < 0, -0.5, top - paid)[paid > -2], size=4, label="Reinforcer")
     if model.ledger.punishers:
@@ -150,7 +150,9 @@ def Preference(model: OperantModel, organism: Organism) -> tuple[Plot, str]:
         rate = responses[0] / np.minimum(at + 1, window)
         plot = Plot("Response rate", x, Axis("Per tick", 0, 1))
         plot.line(ticks[at], rate, alternative_color(0))
-        return marked(plot, model), f"Last {window:,} ticks: a response on {_percent(rate)} of ticks"
+        return marked(
+            plot, model, labels=False
+        ), f"Last {window:,} ticks: a response on {_percent(rate)} of ticks"
     with np.errstate(invalid="ignore"):
         reinforcers = _moving_counts(paid_by(events), len(names), at, window)
         chosen, earned = responses / responses.sum(axis=0), reinforcers / reinforcers.sum(axis=0)

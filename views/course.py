@@ -1,5 +1,6 @@
 """Behavior over time in a social model, with phase lines: the group's, and one organism's own."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..analysis.colors import GROUPS, OTHER
 from ..engine.compiling import Array
 from ..models import SocialModel
 from .charts import MESA_CELL, NEEDS_EVENTS, marked
+from .names import players
 from .plot import DASHED, Axis, Chart, Plot
 from .trace import WINDOW, trace_of
 
@@ -29,7 +31,7 @@ def behavior_colors(model: SocialModel) -> list[tuple[int, str, str]]:
 
 
 class Course:
-    """The ticks on view, for the whole group or one organism, and moving averages over them.
+    """The ticks on view, for the whole group or some of its seats, and moving averages over them.
 
     Attributes
     ----------
@@ -39,11 +41,11 @@ class Course:
         The ticks at which averages are taken. The last is the present.
     """
 
-    def __init__(self, model: SocialModel, organism: Organism | None = None) -> None:
+    def __init__(self, model: SocialModel, seats: Sequence[int] | None = None) -> None:
         trace = trace_of(model)
         self.model, self.events = model, trace.events[-SPAN:]
-        if organism is not None:
-            self.events = self.events[:, organism.seat : organism.seat + 1]
+        if seats is not None:  # a newcomer has no column until its first tick
+            self.events = self.events[:, [seat for seat in seats if seat < self.events.shape[1]]]
         self.start = trace.tick - len(self.events)
         self.end = trace.tick if self.start else max(trace.tick, WINDOW)
         # Points keep their ticks from frame to frame, so that the line scrolls without shimmering.
@@ -75,20 +77,20 @@ def latest(series: Array, form: str = "{:.0f}%") -> str:
     return form.format(series[-1]) if len(series) and np.isfinite(series[-1]) else "–"
 
 
-def _record(model: SocialModel, organism: Organism | None, title: str, height: int) -> Any:
+def _record(model: SocialModel, seats: Sequence[int] | None, title: str, height: int) -> Any:
     if model.log is None or not model.roster.seated:
         return solara.Text(NEEDS_EVENTS)
-    course = Course(model, organism)
+    course, many = Course(model, seats), seats is None or len(seats) > 1
     behaviors = behavior_colors(model)
     series = [course.percent(k) for k, _, _ in behaviors]
     drawn = series[: len(model.behaviors)]
     # Steps of 25% keep the axis still, and the top fifth is left to the names of the phases.
     highest = max(np.nanmax(values, initial=40) for values in drawn)
-    top = min(25 * np.ceil(highest / 20), 120 if organism is None else 100)
-    plot = course.plot(title, PERCENT._replace(high=top), labels=organism is None)
+    top = min(25 * np.ceil(highest / 20), 120 if many else 100)
+    plot = course.plot(title, PERCENT._replace(high=top), labels=many)
     for (k, name, color), values in zip(behaviors, drawn, strict=False):
         dash = DASHED if k % 3 == 2 else ()
-        plot.line(course.ticks, values, color, dash=dash, width=2 if organism is None else 1.4, label=name)
+        plot.line(course.ticks, values, color, dash=dash, width=2 if many else 1.4, label=name)
     shares = ", ".join(
         f"{latest(values)} {name}" for (_, name, _), values in zip(behaviors, series, strict=True)
     )
@@ -103,19 +105,29 @@ def GroupRecord(model: SocialModel, organism: Organism | None = None, height: in
 
 
 @solara.component
+def KindRecord(model: SocialModel, organism: Organism | None, height: int = MESA_CELL) -> Any:
+    """The same for one organism's kind. An average over different roles would describe none of them."""
+    update_counter.get()
+    if organism is None or len(model.kinds) < 2:
+        return GroupRecord(model, organism, height)
+    seats = [other.seat for other in model.roster.seated if other.kind == organism.kind]
+    return _record(model, seats, f"{players(organism.kind)}: all {len(seats):,}", height)
+
+
+@solara.component
 def OwnRecord(model: SocialModel, organism: Organism | None = None, height: int = MESA_CELL) -> Any:
     """The same for one organism: the first, or the one given."""
     update_counter.get()
     if not (organism := organism or next(iter(model.organisms), None)):
         return solara.Text(NEEDS_EVENTS)
-    return _record(model, organism, f"No. {organism.unique_id}", height)
+    return _record(model, [organism.seat], f"No. {organism.unique_id}", height)
 
 
 @solara.component
 def Consequences(model: SocialModel, organism: Organism | None, height: int = MESA_CELL) -> Any:
     """The reinforcement and the punishment that one organism gets, or else the whole group."""
     update_counter.get()
-    course = Course(model, organism)
+    course = Course(model, [organism.seat] if organism else None)
     gains, losses = (
         course.moving(course.events[name], course.events["written"]) for name in ("magnitude", "punishment")
     )

@@ -10,7 +10,7 @@ from ..engine.parameters import Parameter, parameters_of
 from ..models import OperantModel, SocialModel
 from .bench import Bench, use_bench
 from .controls import Control, Controls, Field, Seed
-from .course import Consequences, GroupRecord, OwnRecord
+from .course import Consequences, KindRecord, OwnRecord
 from .layout import Frame, Group
 from .names import KIND_NAMES, players
 from .player import Player
@@ -55,7 +55,7 @@ class Exhibit:
     )
     groups: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     agents: Sequence[str] = ()
-    charts: Sequence[Any] = (Space, GroupRecord, OwnRecord, Consequences)
+    charts: Sequence[Any] = (Space, KindRecord, OwnRecord, Consequences)
     imports: str = ""
 
 

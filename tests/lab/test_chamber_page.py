@@ -78,6 +78,17 @@ def test_bad_input_gets_a_message_beside_its_control_and_the_run_survives(visit)
     expect(tab.field("Notation")).to_have_value("conc RI 30 RI 60")
 
 
+def test_a_schedule_that_needs_a_new_organism_waits_for_reset(visit):
+    tab = visit("chamber").ready()
+    tab.press("Step")
+    tab.enter("Notation", "conc" + " RI 20" * 5)
+    expect(tab.page.get_by_role("alert")).to_contain_text("Press Reset")
+    expect(tab.clock).to_have_text("Tick 1")
+    tab.press("Reset")
+    expect(tab.caption("Cumulative record")).to_contain_text("Key 5 0 (0)")
+    expect(tab.page.get_by_role("alert")).to_have_count(0)
+
+
 def test_each_tab_has_its_own_model_and_two_kinds_run_side_by_side(visit):
     other, tab = visit("chamber", PHONE).ready(), visit("chamber").ready()
     tab.enter("FDF mean", 20)

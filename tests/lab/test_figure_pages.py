@@ -53,6 +53,10 @@ def test_pairs_that_cannot_be_fitted_are_refused(text):
         Pairs.numbers(text)
 
 
+def test_pairs_may_be_apart_by_spaces_and_end_in_a_comma():
+    assert Pairs.numbers("20 / 60 30/30, 60/20,") == [(20, 60), (30, 30), (60, 20)]
+
+
 def test_one_generation_opens_on_a_reinforced_tick_and_redraws_it_for_a_change(visit):
     tab = visit("generation").ready()
     story = tab.page.locator(".lab-story")

@@ -11,7 +11,7 @@ from mesa.visualization import SolaraViz, SpaceRenderer
 from operantlab.analysis.colors import ALTERNATIVES
 from operantlab.models import Classroom, Cooperation, Foraging, SocialModel, grid, network
 from operantlab.views import CumulativeRecord
-from operantlab.views.course import Consequences, Course, GroupRecord, OwnRecord
+from operantlab.views.course import Consequences, Course, GroupRecord, KindRecord, OwnRecord
 from operantlab.views.pages.classroom import CLASSROOM
 from operantlab.views.pages.cooperation import COOPERATION
 from operantlab.views.pages.foraging import FORAGING
@@ -65,6 +65,12 @@ def test_an_organisms_consequences_are_its_own_in_the_last_100_ticks():
     assert captions(Consequences(model, model.organisms[2])) == [
         f"Last 100 ticks: {own:.2f} reinforcement and 0.00 punishment a tick"
     ]
+
+
+def test_a_kinds_record_leaves_the_other_kinds_out():
+    model = Cooperation(agent="allc+alld", events=True, rng=1)
+    model.advance(10)
+    assert captions(KindRecord(model, model.organisms[-1])) == ["Last 100 ticks: 0% cooperate, 100% defect"]
 
 
 def test_each_phase_and_each_other_change_has_a_line():

@@ -135,7 +135,8 @@ function drawPlot(c, plot, width, height) {
   const top = drawHeading(c, plot, width), { x: across, y: up } = plot;
   const corner = across.label === "Tick" && up.label; // short enough for the corner, which saves a line
   const bottom = height - (across.label === null ? 4 : across.label && !corner ? 34 : 20);
-  const rows = ticksOf(up, (bottom - top) / (height > 250 ? 42 : 24));
+  const crowding = Math.max(Math.ceil((9 * up.names.length) / (bottom - top)), 1); // names need 9 pixels each
+  const rows = ticksOf(up, (bottom - top) / (height > 250 ? 42 : 24)).filter((_, i) => i % crowding === 0);
   const left = Math.max(-6, ...rows.map(([, text]) => c.measureText(text).width)) + (up.label ? 26 : 8);
   const frame = { top, bottom, left, right: width - (across.label === null ? 2 : 10), labels: [[], [], [], []] };
   if (plot.equal) {

@@ -8,7 +8,7 @@ from ...agents import kinds_of
 from ...engine.parameters import Integer, Parameter
 from ...models import Chamber
 from ..bench import use_bench
-from ..charts import CumulativeRecord, Preference, Responses
+from ..charts import CumulativeRecord, Preference, Responses, behavior_names
 from ..controls import Control, Controls, Field, Intervals, Seed
 from ..insides import Inside, NextBehavior
 from ..layout import Frame, Group, Page
@@ -40,12 +40,13 @@ ORGANISMS = Integer(1, 1, 10**6, "Organisms of each kind", slider=(1, 20, 1), fi
 def _charts(model: Any, number: int) -> list[solara.Element]:
     """One organism's charts, or those of one of each kind side by side."""
     shown = [[o for o in model.organisms if type(o) is kind][number] for kind in model.kinds]
+    keys = 13 * min(max(len(behavior_names(model)), 2), 8)  # pixels for their rows
     if len(shown) > 1:
-        rows = ((Responses, 56), (CumulativeRecord, 128), (Preference, 118), (Inside, 118))
+        rows = ((Responses, 30 + keys), (CumulativeRecord, 128), (Preference, 118), (Inside, 118))
         return [chart(model, organism, height=height) for chart, height in rows for organism in shown]
     charts = (CumulativeRecord, Preference, Inside, NextBehavior)
     return [
-        Responses(model, shown[0], height=62, wide=True),
+        Responses(model, shown[0], height=36 + keys, wide=True),
         *(chart(model, shown[0], height=164) for chart in charts),
     ]
 

@@ -1,5 +1,6 @@
 """The Matching page: many organisms on several schedules, run again whenever a control is let go."""
 
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -33,9 +34,8 @@ class Pairs(Parameter):
     @staticmethod
     def numbers(text: str) -> list[tuple[float, ...]]:
         """The pairs that the text lists."""
-        pairs = [
-            tuple(read(INTERVAL, mean, "An interval") for mean in pair.split("/")) for pair in text.split(",")
-        ]
+        listed = re.findall(r"[^,;\s]+", re.sub(r"\s*/\s*", "/", text))
+        pairs = [tuple(read(INTERVAL, mean, "An interval") for mean in pair.split("/")) for pair in listed]
         if any(len(pair) != 2 for pair in pairs):
             raise ValueError("Write each pair as left/right, with commas between pairs: 20/60, 30/30, 60/20.")
         if not FEWEST_PAIRS <= len(pairs) <= MOST_PAIRS or len(set(pairs)) < len(pairs):
