@@ -31,7 +31,11 @@ def main() -> None:
         print(f"\n### {name}\n\n| Case | Time | Peak | Baseline | Its time | Ratio | Target |\n{'|---' * 7}|")
         for r in importlib.import_module(name).cases():
             gain = r.baseline_seconds / r.seconds
-            ratio = f"{gain:,.{0 if gain >= 10 else 1}f}× faster" if gain >= 1 else f"{1 / gain:.2f}× as long"
+            ratio = (
+                f"{gain:,.{0 if gain >= 10 else 1}f}× faster"
+                if gain >= 1
+                else f"{1 / gain:,.{0 if gain < 0.1 else 2}f}× as long"
+            )
             memory = "" if r.peak_bytes is None else f"{r.peak_bytes / 1e6:,.1f} MB"
             cells = (
                 r.case,

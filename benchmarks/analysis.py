@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from measure import Result, best, peak
+from measure import Job, Result, best, peak, side_by_side
 
 from operantlab import analysis
 from operantlab.analysis import fit_matching
@@ -23,13 +23,12 @@ def counts(groups: int, conditions: int) -> pd.DataFrame:
 
 def cases() -> Iterator[Result]:
     many = counts(10_000, 11)
-    yield Result(
+    yield side_by_side(
         "fit_matching, 10,000 groups of 11 conditions",
-        best(lambda: fit_matching(many, by="subject")),
+        Job(lambda: fit_matching(many, by="subject")),
         "pandas groupby sum",
-        best(lambda: many.groupby("subject").sum()),
-        peak_bytes=peak(lambda: fit_matching(many, by="subject")),
-        target="at most 20 times the baseline",
+        Job(lambda: many.groupby("subject").sum()),
+        target="within 20×",
     )
     some = counts(1_000, 11).assign(ticks=20_000, changeovers=lambda table: table.B1 * table.B2 // 5000)
     residuals = analysis.matching_residuals(some, by="subject")

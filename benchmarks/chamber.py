@@ -1,16 +1,13 @@
-"""The chamber on one core: the headline cases, and cases that nobody tuned for."""
+"""The chamber on one core: cases that nobody tuned for, and every agent, option and family of schedules."""
 
 from collections.abc import Iterator
 
-import mesa
 import peers
-from measure import Result, best, peak
+from measure import Job, Result, side_by_side
 
 from operantlab.agents import Organism
-from operantlab.batch import sweep
 from operantlab.models import Chamber, Maze
 
-PHASE_1 = [f"conc RI {a} RI {b}" for a, b in peers.PHASE_1]
 EVEN = "conc RI 70 RI 70"
 EIGHT = (64, 919, 1431, 1600, 2455, 2624, 3136, 3991)
 
@@ -23,62 +20,18 @@ class Alternator(Organism):
         return self.choice
 
 
-def timed(
-    case,
-    baseline,
-    baseline_seconds,
-    target="",
-    schedules=(EVEN,),
-    n=10,
-    ticks=20_500,
-    model=Chamber,
-    **kwargs,
-):
-    """Building the model and `run_model()`, per organism-tick."""
+def sessions(schedules=(EVEN,), n=10, ticks=20_500, model=Chamber, **kwargs):
+    """Building the model and `run_model()`."""
 
-    def job():
+    def run():
         for schedule in schedules:
             model(schedule, n=n, ticks=ticks, rng=1, **kwargs).run_model()
 
-    work = len(schedules) * n * ticks
-    return Result(case, best(job) / work, baseline, baseline_seconds, "tick", peak(job), target)
+    return Job(run, len(schedules) * n * ticks)
 
 
-def headline() -> Iterator[Result]:
-    yield timed(
-        "ETBD, Phase 1, 10 organisms", "pyetbd", peers.pyetbd(), "400×, goal 1,000×", PHASE_1, warmup=500
-    )
-    built = [Chamber(schedule, n=10, ticks=10**12, rng=1) for schedule in PHASE_1]
-    kernel = best(lambda: [model.advance(20_500) for model in built]) / (110 * 20_500)
-    yield Result("The compiled loop under that", kernel, "pyetbd", peers.pyetbd(), "tick")
-    design = {"schedule": PHASE_1, "ticks": 20_500, "warmup": 500}
-    for case, job in {
-        "`mesa.batch_run`": lambda: mesa.batch_run(
-            Chamber, design | {"rng": range(10)}, display_progress=False
-        ),
-        "`sweep`": lambda: sweep(Chamber, design, repetitions=10, seed=1, workers=1, progress=False),
-    }.items():
-        seconds = best(job) / (110 * 20_500)
-        yield Result(
-            f"Phase 1, one organism per run, {case}",
-            seconds,
-            "pyetbd",
-            peers.pyetbd(),
-            "tick",
-            peak(job),
-            "250×, goal 500×",
-        )
-    q = {"schedules": ["conc RI 30 RI 60"], "agent": "q", "ticks": 3600}
-    yield timed("Q-learning, 500 agents", "plain Python", peers.plain_q(), "10×", n=500, **q)
-    yield timed("Q-learning, 1,000 agents", "NumPy over agents", peers.numpy_q(), "2×, goal 4×", n=1000, **q)
-    yield timed(
-        "One organism, `block=1`",
-        "bare Mesa step",
-        peers.bare_mesa_step(),
-        "within 3×, goal 1.5×",
-        n=1,
-        block=1,
-    )
+def timed(case, baseline, theirs, target="", *args, seconds=3, **kwargs):
+    return side_by_side(case, sessions(*args, **kwargs), baseline, theirs, "tick", target, seconds)
 
 
 def untuned() -> Iterator[Result]:
@@ -105,7 +58,7 @@ def untuned() -> Iterator[Result]:
 
 
 def variety() -> Iterator[Result]:
-    default = timed("", "", 0).seconds
+    default = sessions()
     for name, value in [
         *(("fdf", form) for form in ("uniform", "exponential")),
         *(("recombination", method) for method in ("crossover", "cloning")),
@@ -132,7 +85,7 @@ def variety() -> Iterator[Result]:
         "RI 30 for 100 reinforcers then EXT for 1000 then RI 30",
     ]:
         yield timed(f"ETBD, `{schedule}`", f"`{EVEN}`", default, "within 1.5×", [schedule])
-    q = timed("", "", 0, agent="q", n=100).seconds
+    q = sessions(agent="q", n=100)
     for agent in ("sarsa", "dyna", "melioration", "wsls"):
         yield timed(f"agent={agent}", "Q-learning", q, agent=agent, n=100)
     yield timed("Q, traces", "Q-learning", q, agent="q", n=100, trace_decay=0.9)
@@ -147,6 +100,5 @@ def variety() -> Iterator[Result]:
 
 
 def cases() -> Iterator[Result]:
-    yield from headline()
     yield from untuned()
     yield from variety()

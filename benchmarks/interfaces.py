@@ -6,20 +6,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import mesa
-from measure import Result, best, peak
+from measure import Job, Result, best, side_by_side
 from start_up import python
 
 from operantlab.batch import study_text, sweep
 from operantlab.models import MODELS
 
 RUNS = {  # the model's parameters, and repetitions that take some tenths of a second
-    "chamber": ({"ticks": 20_500}, 100),
+    "chamber": ({"ticks": 20_500}, 50),
     "maze": ({"agent": "q", "n": 20, "ticks": 5000}, 40),
     "classroom": ({"ticks": 5000}, 2),
     "cooperation": ({"ticks": 5000}, 2),
     "foraging": ({"ticks": 5000}, 2),
 }
-LONGER = 30  # a command gets this many times the runs, because it must first start Python
+LONGER = 50  # a command gets this many times the runs, because it must first start Python
 
 
 def whole_runs(kind, parameters, repetitions):
@@ -38,7 +38,7 @@ def cases() -> Iterator[Result]:
     for name, (parameters, runs) in RUNS.items():
         kind = MODELS[name]
         endless = kind(**parameters | {"ticks": 10**12}, rng=1)
-        bare = best(partial(endless.advance, runs * parameters["ticks"])) / runs
+        bare = Job(partial(endless.advance, runs * parameters["ticks"]), runs)
         for interface, job in {
             "`run_model()`": partial(whole_runs, kind, parameters, runs),
             "`batch_run`": partial(
@@ -47,6 +47,8 @@ def cases() -> Iterator[Result]:
             "`sweep`": partial(sweep, kind, parameters, runs, 1, workers=1, progress=False),
         }.items():
             case = f"{kind.__name__}, {interface}"
-            yield Result(case, best(job) / runs, "its ticks", bare, "run", peak(job), "within 2×")
+            yield side_by_side(case, Job(job, runs), "its ticks", bare, target="within 2×", seconds=5)
         seconds = best(partial(command, name, parameters, LONGER * runs), 1, 0) / (LONGER * runs)
-        yield Result(f"{kind.__name__}, `operantlab sweep`", seconds, "its ticks", bare, target="within 2×")
+        yield Result(
+            f"{kind.__name__}, `operantlab sweep`", seconds, "its ticks", bare.seconds(), target="within 2×"
+        )

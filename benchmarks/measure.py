@@ -22,6 +22,18 @@ class Result:
     target: str = ""
 
 
+@dataclass
+class Job:
+    """Something to time, and how many units of work one run of it does."""
+
+    run: Callable[[], object]
+    units: int = 1
+
+    def seconds(self) -> float:
+        """For one unit."""
+        return best(self.run) / self.units
+
+
 def best(job: Callable[[], object], repeats: int = 3, seconds: float = 3.0) -> float:
     """Seconds that the job takes, after a run that warms the caches.
 
@@ -32,6 +44,24 @@ def best(job: Callable[[], object], repeats: int = 3, seconds: float = 3.0) -> f
     while len(times) < repeats or sum(times) < seconds:
         times.append(once(job))
     return min(times)
+
+
+def side_by_side(
+    case: str,
+    ours: Job,
+    baseline: str,
+    theirs: Job,
+    unit: str = "run",
+    target: str = "",
+    seconds: float = 8.0,
+) -> Result:
+    """Run two jobs by turns, so that a slow spell of the machine meets both, and keep the best time of each."""
+    turns: list[tuple[float, float]] = []
+    ours.run(), theirs.run()
+    while len(turns) < 3 or sum(map(sum, turns)) < seconds:
+        turns.append((once(ours.run), once(theirs.run)))
+    first, second = (min(times) for times in zip(*turns, strict=True))
+    return Result(case, first / ours.units, baseline, second / theirs.units, unit, peak(ours.run), target)
 
 
 def once(job: Callable[[], object]) -> float:

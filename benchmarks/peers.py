@@ -1,14 +1,13 @@
-"""What users have without operantlab. Each function returns seconds per organism-tick."""
+"""What users have without operantlab. Each function returns a job whose units are organism-ticks."""
 
 import contextlib
 import io
 import math
 import random
-from functools import cache
 
 import mesa
 import numpy as np
-from measure import best
+from measure import Job
 
 PHASE_1 = [(t, 140 - t) for t in range(20, 121, 10)]
 
@@ -24,7 +23,6 @@ def pyetbd_settings(pairs, gens, subtype="interval", form="random", lows=(471, 5
     }
 
 
-@cache
 def pyetbd(pairs=tuple(PHASE_1), gens=500, size=100, bits=10, **settings):
     """pyetbd's own loop, without its set-up, compile time and file writing."""
     from pyetbd.experiment_runner import ExperimentRunner
@@ -36,11 +34,14 @@ def pyetbd(pairs=tuple(PHASE_1), gens=500, size=100, bits=10, **settings):
     experiment.organism = Organism(pop_size=size, high_pheno=2**bits - 1)
     experiment._create_algorithm()
     experiment.data_saver.save_data = lambda: None
-    with contextlib.redirect_stdout(io.StringIO()):
-        return best(experiment.run) / (gens * len(pairs))
+
+    def job():
+        with contextlib.redirect_stdout(io.StringIO()):
+            experiment.run()
+
+    return Job(job, gens * len(pairs))
 
 
-@cache
 def plain_q(trials=50_000, alpha=0.1, gamma=0.95, tau=0.1):
     """The chapter's Q-learner on conc RI 30 RI 60, as a plain Python loop."""
 
@@ -54,10 +55,9 @@ def plain_q(trials=50_000, alpha=0.1, gamma=0.95, tau=0.1):
             q[lever] += alpha * (reward + gamma * max(q) - q[lever])
             presses[lever] += 1
 
-    return best(job) / trials
+    return Job(job, trials)
 
 
-@cache
 def numpy_q(n=1000, trials=3600, alpha=0.1, gamma=0.95, tau=0.1):
     """The same, with NumPy vectorized over agents."""
 
@@ -73,11 +73,10 @@ def numpy_q(n=1000, trials=3600, alpha=0.1, gamma=0.95, tau=0.1):
             q[lever, agents] = value + alpha * (reward + gamma * q.max(axis=0) - value)
             presses += lever
 
-    return best(job) / (n * trials)
+    return Job(job, n * trials)
 
 
-@cache
-def bare_mesa_step(steps=20_000):
+def bare_mesa_step(steps=5000):
     """A Mesa step that does nothing but collect the chamber's columns for one agent."""
     names = ("kind", "B1", "B2", "R1", "R2", "changeovers")
 
@@ -98,4 +97,4 @@ def bare_mesa_step(steps=20_000):
         for _ in range(steps):
             model.step()
 
-    return best(job) / steps
+    return Job(job, steps)

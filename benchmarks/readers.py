@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measure import Result, best
+from measure import Job, Result, best, side_by_side
 
 from operantlab.analysis import fit_matching
 from operantlab.analysis.medpc import read_medpc
@@ -36,8 +36,8 @@ def tables(rows: int = 1_000_000) -> Iterator[Result]:
         path = Path(folder, "table.csv")
         for form, (table, dialect, end) in forms.items():
             table.assign(bird=birds).to_csv(path, index=False, lineterminator=end, **dialect)
-            ours, theirs = best(partial(fit_file, path)), best(partial(pd.read_csv, path, **dialect))
-            yield Result(
+            ours, theirs = Job(partial(fit_file, path)), Job(partial(pd.read_csv, path, **dialect))
+            yield side_by_side(
                 f"Read and fit {rows:,} rows: {form}",
                 ours,
                 "pandas.read_csv",

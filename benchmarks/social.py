@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import peers
-from measure import Result, best, once, peak
+from measure import Job, Result, once, peak, side_by_side
 
 from operantlab.models import Chamber, Classroom, Cooperation, Foraging, SocialModel, grid
 
@@ -27,29 +27,28 @@ class CrowdByAgent(Crowd):
         return group.did("wave", agent) and self.random.random() < 0.02 * group.neighbors("wave", agent)
 
 
-def per_tick(kind, n, ticks, **keywords):
-    """Seconds per agent-tick, in steps of a model that is already built."""
-    model = kind(agent="etbd", n=n, ticks=10 * ticks, block=ticks, rng=1, **keywords)
-    return best(model.step) / (n * ticks)
+def ticking(kind, n, ticks, **keywords):
+    """Steps of a model that is already built."""
+    return Job(kind(agent="etbd", n=n, ticks=10**12, block=ticks, rng=1, **keywords).step, n * ticks)
 
 
-def cases(ticks: int = 2000, most: int = 100_000) -> Iterator[Result]:
-    chamber = per_tick(Chamber, 1000, ticks)
+def cases(ticks: int = 500, most: int = 100_000) -> Iterator[Result]:
+    chamber = ticking(Chamber, 1000, ticks)
     for kind, limit in ((Crowd, 2), (Classroom, 3), (Foraging, 3), (Cooperation, 3)):
         case = f"{'A simple NumPy rule' if kind is Crowd else kind.__name__}, 1,000 agents"
-        seconds = per_tick(kind, 1000, ticks)
-        yield Result(case, seconds, "Chamber", chamber, "tick", target=f"within {limit}×")
+        yield side_by_side(case, ticking(kind, 1000, ticks), "Chamber", chamber, "tick", f"within {limit}×")
     # Nearly every round of the game is reinforced, and selecting parents is the costly part of ETBD.
-    rich = per_tick(Chamber, 1000, ticks, schedule="conc CRF CRF", **{
-        name: Cooperation.agent_defaults[name] for name in ("classes", "fdf_mean")
-    })  # fmt: skip
-    yield Result("Cooperation, 1,000 agents", seconds, "Chamber, every tick reinforced", rich, "tick")
+    like_the_game = {name: Cooperation.agent_defaults[name] for name in ("classes", "fdf_mean")}
+    rich = ticking(Chamber, 1000, ticks, schedule="conc CRF CRF", **like_the_game)
+    yield side_by_side(
+        case, ticking(Cooperation, 1000, ticks), "Chamber, every tick reinforced", rich, "tick"
+    )
 
     for case, kind, target in (
         ("A class of 24", Classroom, "15×"),
         ("A per-agent rule, 24 agents", CrowdByAgent, "5×"),
     ):
-        yield Result(case, per_tick(kind, 24, ticks), "pyetbd", peers.pyetbd(), "tick", target=target)
+        yield side_by_side(case, ticking(kind, 24, 4 * ticks), "pyetbd", peers.pyetbd(), "tick", target)
 
     for kind in (Classroom, Foraging, Cooperation):
 

@@ -44,4 +44,4 @@ def cases() -> Iterator[Result]:
         target="within 3×, goal 1×",
     )
     seconds = best(lambda: python(RUN.format("'--n=5000'")), 1) / (5000 * 20_500)
-    yield Result("`operantlab run --n 5000`", seconds, "pyetbd", peers.pyetbd(), "tick")
+    yield Result("`operantlab run --n 5000`", seconds, "pyetbd", peers.pyetbd().seconds(), "tick")

@@ -28,5 +28,5 @@ def cases() -> Iterator[Result]:
         seconds = best(
             lambda: subprocess.run([*command, "--out", folder], check=True, capture_output=True), 2
         )
-    theirs = peers.pyetbd() * generations()
+    theirs = peers.pyetbd().seconds() * generations()
     yield Result("replicate mcdowell2008, all cores", seconds, "pyetbd, extrapolated", theirs, target="200×")

@@ -11,10 +11,12 @@ import numpy as np
 from mesa.discrete_space import DiscreteSpace, Network, OrthogonalMooreGrid, OrthogonalVonNeumannGrid
 
 from ...engine.compiling import Array, entry
+from ...engine.parameters import Integer
 from ...engine.society import sum_neighbors
 from .outcome import RuleError
 
 NOWHERE = -1
+_SIDE = Integer(None, 1, 10**6, "Cells along one side of a grid")
 
 
 def grid(
@@ -29,6 +31,7 @@ def grid(
 
     A cell has four neighbors, or eight with `diagonal`. With `torus`, opposite edges touch.
     """
+    columns, rows = _SIDE.check(columns, "columns"), _SIDE.check(rows, "rows")
     agents = max(len(getattr(model, "organisms", model.agents)), 1)
     columns = columns or math.ceil(agents / rows if rows else math.sqrt(1.5 * agents))
     kind = OrthogonalMooreGrid if diagonal else OrthogonalVonNeumannGrid

@@ -328,3 +328,9 @@ def test_a_subclasss_default_displaces_the_models_for_that_subclass_alone():
 def test_a_slip_in_a_subclass_is_named(attributes, words):
     with pytest.raises((TypeError, ValueError), match=words):
         type("Faulty", (Fashion,), attributes)().step()
+
+
+@pytest.mark.parametrize("side", [{"rows": 0}, {"columns": -2}, {"rows": 2.5}])
+def test_a_grid_needs_whole_sides_from_one(side):
+    with pytest.raises((ValueError, TypeError), match=next(iter(side))):
+        grid(mesa.Model(), **side)
