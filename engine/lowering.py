@@ -53,7 +53,7 @@ class _KernelLibrary(JITCodeLibrary):
 
 class _EntryLibrary(JITCodeLibrary):
     def _optimize_final_module(self) -> None:
-        options = binding.create_pipeline_tuning_options()
+        options = binding.create_pipeline_tuning_options(speed_level=3)
         options.loop_vectorization = options.loop_unrolling = options.loop_interleaving = False
         builder = binding.create_pass_builder(self._codegen._tm, options)
         builder.getModulePassManager().run(self._final_module, builder)
