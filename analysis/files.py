@@ -47,8 +47,10 @@ def decode(data: bytes, encoding: str) -> str:
         raise ValueError(f"line {line} is not {encoding} text. {advice}") from None
     if "\0" in text:
         raise ValueError(f"this is not {encoding} text. {advice}")
+    if "\r\r\n" in text[:65536]:  # as MED-PC ends its lines
+        text = text.replace("\r\r\n", "\n")
     if "\r" in text:
-        text = io.IncrementalNewlineDecoder(None, translate=True).decode(text.replace("\r\r\n", "\n"), True)
+        text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, True)
     return text.replace("\ufeff", "")  # files joined end to end have a byte-order mark each
 
 
