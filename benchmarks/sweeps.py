@@ -35,6 +35,8 @@ def cases(scale=1.0):
     yield Result("Phase 3, stored", ours, "batch_run", theirs, "sweep", target="1×")
     one_core = _fresh("sweep", PHASE_3, long, 1)[0]
     yield Result("Phase 3 on two cores", ours, "one core", one_core, "sweep", target="1.8×")
+    ours, one_core = (_fresh("sweep", PHASE_3, 5 * long, cores)[0] for cores in (CORES, 1))
+    yield Result("Five times Phase 3 on two cores", ours, "one core", one_core, "sweep")
     yield what_two_cores_give()
 
 
