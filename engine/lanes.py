@@ -6,7 +6,7 @@ lanes to whatever vectors the processor has, and every target gives the same num
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -115,7 +115,7 @@ def _call(builder: Any, name: str, *vectors: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), vectors)
 
 
-def _choose(builder: Any, a: Any, b: Any, lanes: range) -> Any:
+def _choose(builder: Any, a: Any, b: Any, lanes: Sequence[int]) -> Any:
     return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(lanes))(list(lanes)))
 
 
@@ -156,7 +156,7 @@ def spread(_: Any, value: Any) -> Any:
 
 @intrinsic
 def pick(_: Any, table: Any, indices: Any) -> Any:
-    """`table[indices]`. With AVX-512, a table of `PERMUTE_SIZE` entries is looked up in registers."""
+    """`table[indices]`. With AVX2 or AVX-512, a table of `PERMUTE_SIZE` entries is looked up in registers."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array = context.make_array(table)(context, builder, args[0])
@@ -164,13 +164,14 @@ def pick(_: Any, table: Any, indices: Any) -> Any:
             for lane in range(LANES):
                 index = builder.zext(builder.extract_element(args[1], _WORD(lane)), array.nitems.type)
                 cgutils.do_boundscheck(context, builder, index, array.nitems)
-        if not _has(context, "avx512bw"):
+        if not _has(context, "avx2"):
             return _gather(builder, array.data, args[1])
+        look_up = _permute if _has(context, "avx512bw") else _shuffle_bytes
         result = cgutils.alloca_once(builder, _VECTOR)
         small = builder.icmp_unsigned("==", array.nitems, array.nitems.type(PERMUTE_SIZE))
         with builder.if_else(small, likely=True) as (in_registers, in_memory):
             with in_registers:
-                builder.store(_permute(builder, array.data, args[1]), result)
+                builder.store(look_up(builder, array.data, args[1]), result)
             with in_memory:
                 builder.store(_gather(builder, array.data, args[1]), result)
         return builder.load(result)
@@ -197,6 +198,22 @@ def _permute(builder: Any, table: Any, indices: Any) -> Any:
     a, b, c, d = (builder.load(builder.gep(vectors, [_WORD(k)]), align=2) for k in range(4))
     low, high = _call(builder, permute, a, indices, b), _call(builder, permute, c, indices, d)
     return builder.select(builder.icmp_unsigned("<", indices, _VECTOR([2 * LANES] * LANES)), low, high)
+
+
+def _shuffle_bytes(builder: Any, table: Any, indices: Any) -> Any:
+    # AVX2 looks up only bytes, among sixteen. So go through the table by sixteens, low and high bytes apart.
+    octets = ir.VectorType(ir.IntType(8), LANES)
+    blocks, indices = builder.bitcast(table, octets.as_pointer()), builder.trunc(indices, octets)
+    found = [octets(None), octets(None)]
+    for k in range(PERMUTE_SIZE // 16):
+        block = builder.load(builder.gep(blocks, [_WORD(k)]), align=2)
+        # An index outside the block gets its top bit set, for which the instruction gives 0.
+        inside = builder.add(builder.xor(indices, octets([16 * k] * LANES)), octets([0x70] * LANES))
+        for byte in range(2):
+            part = _choose(builder, block, block, [*range(byte, LANES, 2)] * 2)
+            found[byte] = builder.or_(found[byte], _call(builder, "llvm.x86.avx2.pshuf.b", part, inside))
+    pairs = [lane + byte * LANES for lane in range(LANES) for byte in range(2)]
+    return builder.bitcast(_choose(builder, found[0], found[1], pairs), _VECTOR)
 
 
 def as_lanes(builder: Any, words: Any) -> Any:
