@@ -52,6 +52,11 @@ class Groups:
         """Each group's mean, or 0 for an empty group."""
         return self.sum(values) / np.maximum(self.sizes, 1)
 
+    def center(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each value less the mean of its group, and each group's mean."""
+        means = self.mean(values)
+        return values - means.take(self.codes), means
+
     def rows(self) -> list[np.ndarray]:
         """The row numbers of each group."""
         return np.split(np.argsort(self.codes, kind="stable"), self.sizes.cumsum())[:-1]

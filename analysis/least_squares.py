@@ -25,10 +25,9 @@ class Regression:
 def regress(groups: Groups, predictors: Sequence[np.ndarray], y: np.ndarray) -> Regression:
     """Fit ``y = c0 + c1 x1 + ...`` in every group that has more rows than coefficients."""
     k, n = len(predictors), groups.sizes
-    means = np.column_stack([groups.mean(x) for x in predictors])
-    xs = [x - mean.take(groups.codes) for x, mean in zip(predictors, means.T, strict=True)]
-    level = groups.mean(y)
-    deviations = y - level.take(groups.codes)
+    xs, centers = zip(*map(groups.center, predictors), strict=True)
+    means = np.column_stack(centers)
+    deviations, level = groups.center(y)
 
     gram = np.empty((len(groups), k, k))
     for i, j in combinations_with_replacement(range(k), 2):
@@ -57,8 +56,8 @@ def goodness(groups: Groups, y: np.ndarray, residuals: np.ndarray, parameters: i
     """The columns that say how well each group was fitted. Groups with NaN residuals get NaN."""
     n = np.where(groups.sizes > 0, groups.sizes, np.nan)
     rss = np.where(np.isnan(n), np.nan, groups.sum(residuals**2))
-    level = groups.mean(y)
-    tss = groups.sum((y - level.take(groups.codes)) ** 2)
+    deviations, level = groups.center(y)
+    tss = groups.sum(deviations**2)
     tss = np.where(tss > ROUNDING * n * (1 + level**2), tss, np.nan)
     # Minus twice the Gaussian log likelihood. An exact fit is held at rounding error to keep it finite.
     deviance = n * (np.log(2 * np.pi * np.maximum(rss, ROUNDING * tss) / n) + 1)

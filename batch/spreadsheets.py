@@ -7,13 +7,13 @@ from typing import IO, Any
 
 import pandas as pd
 
+from ..analysis.formulas import defused
 from .labels import label
 from .parts import replacing
 from .storage import load
 
 SUFFIXES = (".csv", ".xlsx")
 EXCEL_ROWS, EXCEL_CHARACTERS = 1_048_575, 32_767
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def export(
@@ -47,19 +47,6 @@ def check_destination(path: Path, folder: Path | None) -> None:
 def csv_text(table: pd.DataFrame) -> str:
     """The table as CSV, as `export` writes it."""
     return defused(table).to_csv(index=False, lineterminator="\r\n")
-
-
-def defused(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with an apostrophe before any text that a spreadsheet would run as a formula."""
-    table = table.rename(columns=_defuse)
-    for k, (_, column) in enumerate(table.items()):
-        if column.dtype.kind in "OU":
-            table.isetitem(k, column.map(_defuse))
-    return table
-
-
-def _defuse(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
 
 
 def _write_excel(table: pd.DataFrame, file: IO[bytes], title: str) -> None:

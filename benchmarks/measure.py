@@ -35,15 +35,21 @@ class Job:
 
 
 def best(job: Callable[[], object], repeats: int = 3, seconds: float = 3.0) -> float:
-    """Seconds that the job takes, after a run that warms the caches.
+    """Seconds that one job takes."""
+    return by_turns([job], repeats, seconds)[0]
 
-    It is the least of `repeats` runs, or of as many as fill `seconds`: other work on the machine only ever adds.
+
+def by_turns(jobs: list[Callable[[], object]], repeats: int, seconds: float) -> list[float]:
+    """Seconds that each job takes, after a run that warms the caches.
+
+    It is the least of `repeats` turns, or of as many as fill `seconds`: other work on the machine only ever adds.
     """
-    job()
-    times: list[float] = []
-    while len(times) < repeats or sum(times) < seconds:
-        times.append(once(job))
-    return min(times)
+    for job in jobs:
+        job()
+    turns: list[list[float]] = []
+    while len(turns) < repeats or sum(map(sum, turns)) < seconds:
+        turns.append([once(job) for job in jobs])
+    return [min(times) for times in zip(*turns, strict=True)]
 
 
 def side_by_side(
@@ -56,11 +62,7 @@ def side_by_side(
     seconds: float = 8.0,
 ) -> Result:
     """Run two jobs by turns, so that a slow spell of the machine meets both, and keep the best time of each."""
-    turns: list[tuple[float, float]] = []
-    ours.run(), theirs.run()
-    while len(turns) < 3 or sum(map(sum, turns)) < seconds:
-        turns.append((once(ours.run), once(theirs.run)))
-    first, second = (min(times) for times in zip(*turns, strict=True))
+    first, second = by_turns([ours.run, theirs.run], 3, seconds)
     return Result(case, first / ours.units, baseline, second / theirs.units, unit, peak(ours.run), target)
 
 

@@ -19,7 +19,7 @@ def show(table: pd.DataFrame) -> None:
     if sys.stdout.isatty():
         click.echo(table.to_string(index=False, float_format=_rounded))
     else:
-        from ..batch.spreadsheets import defused
+        from ..analysis.formulas import defused
 
         defused(table).to_csv(sys.stdout, index=False, lineterminator="\n")
 

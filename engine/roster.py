@@ -48,9 +48,8 @@ class Group:
 
     def emit(self) -> None:
         """Have every member behave. The behaviors are left in the stage's subjects."""
-        if (
-            self.scripted
-        ):  # first, so that they see nobody's new behavior, and a fault in one costs no other a draw
+        # Python agents go first, so that they see nobody's new behavior, and a fault in one costs no other a draw.
+        if self.scripted:
             roster, seats = self.roster, self._scripted_seats
             for member in self._overriding:  # its own emit may never call the compiled one
                 member._meet(member.stimulus)

@@ -160,8 +160,7 @@ class OperantModel(mesa.Model):
 
     def run_model(self) -> None:
         """Run the rest of the session."""
-        if self.log:
-            self.log.check_room((self.ticks - self.tick) * len(self.roster.seated))
+        self._check_log_until(self.ticks)
         self.running = not self.finished
         while self.running and not self.finished:
             self.step()
@@ -180,8 +179,7 @@ class OperantModel(mesa.Model):
     def advance(self, ticks: int) -> None:
         """Run this many ticks, or to the end of the session, without a Mesa step or a collection."""
         stop = min(self.tick + OperantModel.warmup.check(ticks, "ticks"), self.ticks)
-        if self.log:
-            self.log.check_room((stop - self.tick) * len(self.roster.seated))
+        self._check_log_until(stop)
         self._advance_to(stop)
 
     def collect(self) -> None:
@@ -240,6 +238,10 @@ class OperantModel(mesa.Model):
             finally:
                 if start < warmup:
                     roster.stage.counts[:] = 0
+
+    def _check_log_until(self, stop: int) -> None:
+        if self.log:
+            self.log.check_room((stop - self.tick) * len(self.roster.seated))
 
     def _log_for(self, tick: int, log: Log) -> Log:
         """The stretch's sheet of events or, if a newcomer has no column in it, one for this tick."""

@@ -92,9 +92,8 @@ class Bench(Settings):
         try:
             run.set(**{name: value})
         except ValueError:
-            self.model_class(
-                **run.settings | self._taken(self.values.peek()) | {name: value}
-            )  # or its refusal
+            # If a new model cannot take it either, that refusal is the one to show.
+            self.model_class(**run.settings | self._taken(self.values.peek()) | {name: value})
             self._deferred[name] = value
             raise ValueError(
                 "The running model cannot take this. Press Reset to start again with it."

@@ -110,10 +110,8 @@ class Timeline:
             defaults |= value
         for owner, name, value in self._undo:
             setattr(owner, name, value)
-        for (
-            organism,
-            in_phase,
-        ) in newcomers:  # they were born with its values, unless they were given their own
+        # Newcomers were born with the phase's values, unless they were given their own.
+        for organism, in_phase in newcomers:
             for name in self._undo_defaults.keys() & in_phase.keys():
                 parameter = parameters_of(type(organism))[name]
                 if getattr(organism, name) == in_phase[name] and not parameter.fixed:
