@@ -38,10 +38,11 @@ def weigh(state: TDState, i: int, options: Array, stimulus: int) -> None:
     if row.policy == EPSILON_GREEDY:
         weigh_greedily(state.weights, row, options, stimulus, values, best)
         return
+    sharpness = 1 / max(row.tau, TINY)
     for action in range(values.size):
         offered = available(row, options, stimulus, action)
         # Measured from the best value, no exponent is positive, so none overflows at any temperature.
-        state.weights[action] = decay((values[action] - best) / row.tau) if offered else 0.0
+        state.weights[action] = decay((values[action] - best) * sharpness) if offered else 0.0
 
 
 implements(contract.emit, TDState)(emit_by_weight)

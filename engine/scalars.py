@@ -9,9 +9,9 @@ from numba.extending import intrinsic
 
 from .compiling import kernel
 
-STEP = math.log(2) / 256
-POWERS = np.exp2(np.arange(256) / 256).view(np.int64)
-SQUARE, CUBE = STEP**2 / 2, STEP**3 / 6
+STEP = math.log(2) / 1024
+POWERS = np.exp2(np.arange(1024) / 1024).view(np.int64)
+ROUNDER = 1.5 * 2**52  # adding it rounds to a whole number, which can then be read from the sum's low bits
 LOWEST = -700.0
 
 
@@ -33,8 +33,7 @@ def decay(x: float) -> float:
     if x <= LOWEST:
         return 0.0
     steps = x * (1 / STEP)
-    whole = int(steps)
-    power = np.int64(POWERS[whole & 255] + (whole >> 8 << 52)).view(np.float64)  # 2 ** (whole / 256)
-    rest = steps - whole
-    series = (1 + rest * STEP) + (rest * rest) * (SQUARE + rest * CUBE)
-    return power * series
+    rounded = steps + ROUNDER
+    whole, rest = np.float64(rounded).view(np.int64), steps - (rounded - ROUNDER)
+    power = np.int64(POWERS[whole & 1023] + (whole >> 10 << 52)).view(np.float64)  # 2 ** (whole / 1024)
+    return power * (1 + rest * (STEP + rest * (STEP**2 / 2)))
