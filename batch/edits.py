@@ -4,22 +4,31 @@ import dis
 import inspect
 import sys
 import sysconfig
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
 from types import CodeType
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from ..engine.parameters import Parameter
+from ..engine.seeds import is_distribution
+from ..schedules import Schedule
 from .labels import Cell, built_in, digest, instructions, text
+
+_DATA = Cell | range | np.generic | np.ndarray | pd.DataFrame | pd.Series | Schedule
+_CHANGES = {"add", "append", "clear", "extend", "insert", "pop", "remove", "setdefault", "update"}
 
 
 def code_behind(values: Iterable[Any]) -> list[Any]:
     """The classes and functions among the values, and those of the user's own that they name in turn."""
-    found = list(dict.fromkeys(filter(_is_code, (_bare(value) for value in values if callable(value)))))
+    found = list(dict.fromkeys(_code_in(values)))
     for code in found:  # the list grows on the way
-        for value in map(_bare, _named(code).values()):
-            if _is_code(value) and _is_own(value) and value not in found:
+        for value in _code_in(_named(code).values()):
+            if _is_own(value) and value not in found:
                 found.append(value)
     return found
 
@@ -27,26 +36,38 @@ def code_behind(values: Iterable[Any]) -> list[Any]:
 def fingerprints(codes: list[Any]) -> dict[str, str]:
     """A digest of each class or function that changes with its instructions and constants, not comments."""
     codes = [code for code in codes if not built_in(code)]
-    # What the code itself assigns to, such as a count of the agents made so far, is no constant.
-    variables = {name for code in codes for name in _names(code, "STORE_ATTR", "STORE_GLOBAL")}
-    digests = []
+    variables = {name for code in codes for name in _variables(code)}
+    namesakes = defaultdict(list)
     for code in codes:
         constants = {
             name: text(value.default if isinstance(value, Parameter) else value)
             for name, value in _named(code).items()
-            if isinstance(value, Parameter) or (_is_constant(value) and name not in variables)
+            if isinstance(value, Parameter) or (name not in variables and _is_constant(value))
         }
         steps = [list(instructions(function)) for function in _functions(code)]
-        digests.append((text(code), digest(repr([steps, sorted(constants.items())]))))
-    return dict(sorted(digests))
+        namesakes[text(code)].append(repr([steps, sorted(constants.items())]))
+    return {name: digest(repr(sorted(contents))) for name, contents in sorted(namesakes.items())}
 
 
 def _is_code(value: Any) -> bool:
     return inspect.isclass(value) or inspect.isfunction(value)
 
 
+def _code_in(values: Iterable[Any]) -> Iterator[Any]:
+    return filter(_is_code, map(_bare, _contents(values)))
+
+
 def _is_constant(value: Any) -> bool:
-    return all(map(_is_constant, value)) if isinstance(value, tuple) else isinstance(value, Cell)
+    return all(isinstance(x, _DATA) or _is_code(x) or is_distribution(x) for x in _contents([value]))
+
+
+def _contents(values: Iterable[Any], around: tuple[int, ...] = ()) -> Iterator[Any]:
+    """The values, with collections opened to any depth. One that holds itself is not opened again."""
+    for value in values:
+        if isinstance(value, tuple | list | set | frozenset | dict) and id(value) not in around:
+            yield from _contents(value.values() if isinstance(value, dict) else value, (*around, id(value)))
+        else:
+            yield value
 
 
 def _is_own(code: Any) -> bool:
@@ -79,24 +100,43 @@ def _functions(code: Any) -> list[Any]:
     return [part for part in (code, *members) if inspect.isfunction(part) and not built_in(part)]
 
 
-def _names(code: Any, *operations: str) -> set[str]:
-    """The names to which a class or function applies these bytecode operations."""
+def _steps(code: Any) -> Iterator[dis.Instruction]:
+    """The bytecode of a class or function."""
     blocks = [function.__code__ for function in _functions(code)]
     for block in blocks:  # the list grows by nested functions
         blocks += [constant for constant in block.co_consts if isinstance(constant, CodeType)]
-    return {
-        step.argval for block in blocks for step in dis.get_instructions(block) if step.opname in operations
-    }
+        yield from dis.get_instructions(block)
+
+
+def _names(steps: Iterable[dis.Instruction], *operations: str) -> set[str]:
+    """The names to which the steps apply these operations."""
+    return {step.argval for step in steps if step.opname in operations}
+
+
+def _variables(code: Any) -> Iterator[str]:
+    """The names of what the code itself changes, such as a log or a count of the agents made so far."""
+    phrases = defaultdict(list)  # the steps of `LOG.append` or `Rat.seen[k]` start at one place in the source
+    for step in _steps(code):
+        phrases[step.positions and (step.positions.lineno, step.positions.col_offset)].append(step)
+    for steps in phrases.values():
+        does = {step.opname for step in steps}
+        if (
+            does & {"STORE_GLOBAL", "STORE_SUBSCR"}
+            or does >= {"LOAD_GLOBAL", "STORE_ATTR"}  # unlike `self.x = ...`, which leaves the class alone
+            or _names(steps, "LOAD_ATTR", "LOAD_METHOD") & _CHANGES
+        ):
+            yield from _names(steps, "LOAD_GLOBAL", "STORE_GLOBAL", "LOAD_DEREF", "LOAD_ATTR", "STORE_ATTR")
 
 
 def _named(code: Any) -> dict[str, Any]:
-    """A class's attributes, and the defaults and globals that its methods, or a function, refer to."""
+    """A class's attributes, and the defaults and outer names that its methods, or a function, refer to."""
     named: dict[str, Any] = {}
     for function in filter(_is_own, _functions(code)):
-        space = function.__globals__
-        used = {name: space[name] for name in _names(function, "LOAD_GLOBAL") if name in space}
+        space, steps = function.__globals__, list(_steps(function))
+        used = {name: space[name] for name in sorted(_names(steps, "LOAD_GLOBAL")) if name in space}
+        used |= inspect.getclosurevars(function).nonlocals
         for module in filter(_is_own, filter(inspect.ismodule, used.values())):
-            attributes = _names(function, "LOAD_ATTR", "LOAD_METHOD")
+            attributes = _names(steps, "LOAD_ATTR", "LOAD_METHOD")
             named |= {name: value for name, value in vars(module).items() if name in attributes}
         named |= used
         defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]

@@ -17,7 +17,6 @@ from . import storage
 from .cluster import Cluster
 from .designs import Parameters, whole_number
 from .dispatch import dispatch
-from .edits import code_behind
 from .labels import Cell, built_in
 from .manifest import stored_seed
 from .plan import Plan
@@ -155,13 +154,13 @@ def cores_for(workers: int | None) -> int:
 
 def _places(plan: Plan, cores: int, scheduler: Any) -> list[Workers]:
     if scheduler is not None:
-        return [Cluster(scheduler, code_behind(plan.ingredients()))]
+        return [Cluster(scheduler, plan.code)]
     if cores == 1 or plan.size == 1:
         return [Workers()]
     # A user's code may keep global state, so it never runs in two threads at once.
     ours = all(isinstance(item, Cell | np.number) or built_in(item) for item in plan.ingredients())
     threads = Threads(cores if ours else 1)
-    return [threads, Processes(cores - 1, code_behind(plan.ingredients()), threads)]
+    return [threads, Processes(cores - 1, plan.code, threads)]
 
 
 @contextmanager
