@@ -33,7 +33,7 @@ def load(source: Source, name: str | None = None) -> tuple[bytes, str]:
 
 
 def decode(data: bytes, encoding: str) -> str:
-    """The text of a file, with a line feed at the end of each line."""
+    """The text of a file."""
     advice = (
         "Save it as UTF-8, or name its encoding with --encoding: usually cp1252 for a file from Windows, "
         "and utf-16 for Excel's Unicode Text."
@@ -47,10 +47,6 @@ def decode(data: bytes, encoding: str) -> str:
         raise ValueError(f"line {line} is not {encoding} text. {advice}") from None
     if "\0" in text:
         raise ValueError(f"this is not {encoding} text. {advice}")
-    if "\r\r\n" in text[:65536]:  # as MED-PC ends its lines
-        text = text.replace("\r\r\n", "\n")
-    if "\r" in text:
-        text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, True)
     return text.replace("\ufeff", "")  # files joined end to end have a byte-order mark each
 
 

@@ -1,5 +1,6 @@
 """The layout of MED-PC's annotated data files: sessions, each a header and lettered arrays."""
 
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -27,7 +28,8 @@ def split_sessions(text: str) -> Iterator[Session]:
     """Yield the sessions of a file in order."""
     session = None
     rows: list[tuple[int, str]] | None = None
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+    lines = io.StringIO(text.replace("\r\r\n", "\n"), newline=None)  # MED-PC doubles the carriage return
+    for number, line in enumerate(map(str.strip, lines), 1):
         if not line or line[0] in "\\\x1a":  # a comment, or the end-of-file mark that `copy` appends
             continue
         if rows is not None and line[0].isdigit():

@@ -143,3 +143,11 @@ def test_a_damaged_file_is_read_or_refused_by_name(edits):
         assert read(text, events=True)["behavior"].isin([-1, 0, 1]).all()
     except ValueError as error:
         assert str(error).startswith(("box1: ", "Array A"))
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r\r\n", "\r"])
+def test_a_fault_is_placed_on_its_line_in_a_joined_file_of_mixed_line_ends(end):
+    first, second = session(EVENTS) * 400, session(EVENTS) + "?\n"
+    line = (first + second).count("\n")
+    with pytest.raises(ValueError, match=f"line {line} is '\\?'"):
+        read(first + second.replace("\n", end))

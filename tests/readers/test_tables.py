@@ -48,6 +48,8 @@ SAME = {
     "byte-order mark": "\ufeff" + CLEAN,
     "Windows line ends": CLEAN.replace("\n", "\r\n"),
     "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "doubled carriage returns": CLEAN.replace("\n", "\r\r\n"),
+    "mixed line ends": CLEAN.replace("\n", "\r", 2).replace("\n", "\r\n", 1),
     "no last line end": CLEAN.strip(),
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,,,\n"),
     "rows of spaces": CLEAN.replace("\n", "\n  \n"),
