@@ -106,15 +106,13 @@ def calibrate(
 
     with plain_errors():
         table = read(file, **{name: options.pop(name) for name in ("sheet", "decimal", "encoding")})
-        given = {name: value for name, value in options.items() if value not in (None, ())}
+        given = {name: value for name, value in options.items() if value not in (None, ())} | settings
         if {"behavior", "tick"} <= set(table):
             _refuse_options_for_counts(context)
-            show(calibration.fit_likelihood(table, by=list(by) or None, **given, **settings))
+            show(calibration.fit_likelihood(table, by=list(by) or None, **given))
             return
         chosen = select_counts(table, responses, reinforcers, by=by, where=where)
-        found = calibration.calibrate(
-            chosen.table, by=chosen.by, progress=sys.stderr.isatty(), **given, **settings
-        )
+        found = calibration.calibrate(chosen.table, by=chosen.by, progress=sys.stderr.isatty(), **given)
         if sys.stdout.isatty():  # side by side, the two tables are too wide for a screen
             show(found.fits)
             click.echo()

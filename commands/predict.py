@@ -21,4 +21,4 @@ def predict(file: str, by: tuple[str, ...], settings: dict[str, Any], **options:
 
     with plain_errors():
         events = read(file, **{name: options.pop(name) for name in ("sheet", "decimal", "encoding")})
-        show(predict_responses(events, by=list(by) or None, **options, **settings))
+        show(predict_responses(events, by=list(by) or None, **options | settings))
