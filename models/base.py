@@ -9,7 +9,7 @@ import mesa
 import pandas as pd
 
 from ..agents.compiled import CompiledOrganism
-from ..agents.kinds import check_keywords, kinds_of
+from ..agents.kinds import KINDS, check_keywords, kinds_of
 from ..agents.organism import Organism
 from ..engine.compiling import Array
 from ..engine.parameters import Flag, Integer, adopt_defaults, parameters_of, reserved
@@ -26,6 +26,7 @@ BLOCK = 500
 STRETCH = 2_000_000  # organism-ticks between chances to answer Ctrl-C
 AGENTS = Integer(1, 0, 1_000_000, "Organisms of each kind", slider=(1, 50, 1))
 _EVENTS = Flag(False, "Keep a tick-by-tick log")
+_AGENT_PARAMETERS = frozenset(name for kind in KINDS.values() for name in parameters_of(kind))
 
 
 class OperantModel(mesa.Model):
@@ -100,6 +101,12 @@ class OperantModel(mesa.Model):
             {name: name for name, value in kwargs.items() if is_distribution(value)}
             | {**self.agent_reporters, **(agent_reporters or {})},
         )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # A user's own model is free to use these names for something else.
+        if name in _AGENT_PARAMETERS and type(self).__module__.startswith("operantlab."):
+            raise AttributeError(f"{name} belongs to the organisms. Use model.set({name}={value!r}).")
+        super().__setattr__(name, value)
 
     @property
     def tick(self) -> int:

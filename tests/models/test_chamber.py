@@ -430,3 +430,11 @@ def test_a_maze_can_change_while_it_runs_and_a_wrong_one_is_named():
         Layout({"start": {"go": "gaol"}, "goal": {"eat": (None, 1)}})
     with pytest.raises(ValueError, match="built-in T-maze"):
         Maze({"start": {"go": None}}, arms="left")
+
+
+def test_an_organisms_parameter_cannot_be_assigned_to_the_model_where_it_would_do_nothing():
+    with pytest.raises(AttributeError, match=r"model\.set\(mutation_rate=0\.5\)"):
+        Chamber().mutation_rate = 0.5
+    own = type("Own", (Chamber,), {})()
+    own.start = "Monday"
+    assert (own.start, own.organisms[0].start) == ("Monday", "shaped")
