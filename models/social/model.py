@@ -13,6 +13,7 @@ from ...engine.parameters import Integer, Parameter, parameters_of, suggestion
 from ...engine.roster import Group, options_for
 from ...engine.society import settle
 from ...engine.stage import RESPONSES, Log
+from .. import mesa_versions
 from ..base import OperantModel
 from .outcome import Names, Outcome, RuleError, Sheet, gather
 from .society import Society
@@ -108,6 +109,11 @@ class SocialModel(OperantModel):
         self._society._take_roll()
         self._timeline.turn(self)
         self.collect()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        getattr(super(), "__setstate__", self.__dict__.update)(state)  # older versions of Mesa have none
+        if self.space is not None:
+            mesa_versions.mend_copy(self.space)
 
     def setup(self) -> None:
         """Create `n` organisms of each kind, and the space. Those that are left without a cell are given one."""

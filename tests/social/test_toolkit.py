@@ -93,6 +93,20 @@ def test_a_copy_goes_on_as_the_original_does(kind, duplicate):
     pd.testing.assert_frame_equal(totals(twin), totals(model))
 
 
+def test_a_copy_of_a_crowded_grid_keeps_its_neighborhoods_and_can_be_pickled_again():
+    def neighbors(model):
+        return [sorted(a.unique_id for a in o.cell.neighborhood.agents) for o in model.organisms]
+
+    twin = model = Fashion(rng=1)
+    QLearner.create_agents(model, 20)
+    model.advance(1)
+    for _ in range(2):
+        twin = copy.deepcopy(twin)
+        assert neighbors(twin) == neighbors(model)
+        twin = pickle.loads(pickle.dumps(twin))
+        assert neighbors(twin) == neighbors(model)
+
+
 @pytest.mark.parametrize("kind", BUSY)
 def test_batch_run_and_sweep_report_the_whole_session(kind):
     design = {"agent": "q", "n": 4, "ticks": 200, "block": 50}
