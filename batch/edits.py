@@ -3,12 +3,11 @@
 import dis
 import inspect
 import sys
-import sysconfig
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -31,6 +30,12 @@ def code_behind(values: Iterable[Any]) -> list[Any]:
             if _is_own(value) and value not in found:
                 found.append(value)
     return found
+
+
+def own_modules() -> list[ModuleType]:
+    """The user's own modules that have been imported."""
+    modules = ((name, module) for name, module in sys.modules.copy().items() if type(module) is ModuleType)
+    return [m for name, m in modules if _is_own_file(name, vars(m).get("__file__")) and m.__name__ == name]
 
 
 def fingerprints(codes: list[Any]) -> dict[str, str]:
@@ -74,13 +79,15 @@ def _is_own(code: Any) -> bool:
     """Whether a class, function or module comes from a script or notebook, not an installed package."""
     module = code if inspect.ismodule(code) else sys.modules.get(code.__module__)
     name = getattr(module, "__name__", "")
-    if name == "__main__":
-        return True
-    file = getattr(module, "__file__", None)
-    if not file or name.partition(".")[0] == "operantlab":
+    return name == "__main__" or _is_own_file(name, getattr(module, "__file__", None))
+
+
+@cache
+def _is_own_file(module: str, file: str | None) -> bool:
+    if not file or not file.endswith(".py") or module.partition(".")[0] in ("operantlab", "mesa"):
         return False
     installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
-    return not installed and not Path(file).is_relative_to(sysconfig.get_path("stdlib"))
+    return not installed and not Path(file).is_relative_to(Path(inspect.__file__).parent)
 
 
 def _bare(value: Any) -> Any:

@@ -154,13 +154,13 @@ def cores_for(workers: int | None) -> int:
 
 def _places(plan: Plan, cores: int, scheduler: Any) -> list[Workers]:
     if scheduler is not None:
-        return [Cluster(scheduler, plan.code)]
+        return [Cluster(scheduler, plan.ingredients())]
     if cores == 1 or plan.size == 1:
         return [Workers()]
     # A user's code may keep global state, so it never runs in two threads at once.
     ours = all(isinstance(item, Cell | np.number) or built_in(item) for item in plan.ingredients())
     threads = Threads(cores if ours else 1)
-    return [threads, Processes(cores - 1, plan.code, threads)]
+    return [threads, Processes(cores - 1, plan.ingredients(), threads)]
 
 
 @contextmanager

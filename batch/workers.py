@@ -9,12 +9,15 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from joblib.externals import loky
 
+from .edits import own_modules
 from .runs import Batch
+from .snapshot import Snapshot
 
 START_SECONDS = 2.0  # about what a new process spends on imports
 IDLE_SECONDS = 300
@@ -88,9 +91,9 @@ class Pool(NamedTuple):
     started: float
     paths: list[str]
 
-    def outdated(self, code: Iterable[Any]) -> bool:
-        """Whether they might find other code than this process, as after a reload in a notebook."""
-        files = {getattr(sys.modules.get(name), "__file__", None) for name in modules_of(code)}
+    def outdated(self) -> bool:
+        """Whether they may hold an old copy of a module, such as one that a run imports for itself."""
+        files = (module.__file__ for module in own_modules())
         edits = (Path(file).stat().st_mtime for file in files if file and Path(file).exists())
         return self.paths != _paths() or max(edits, default=0) > self.started
 
@@ -101,8 +104,8 @@ class Processes(Workers):
     _pools: ClassVar[dict[int, Pool]] = {}
     _seconds_without: ClassVar[float] = 0.0  # so that many small sweeps add up to a reason to start
 
-    def __init__(self, count: int, code: Iterable[Any], threads: Threads) -> None:
-        if count in self._pools and self._pools[count].outdated(code):
+    def __init__(self, count: int, ingredients: Iterable[Any], threads: Threads) -> None:
+        if count in self._pools and self._pools[count].outdated():
             self._pools.pop(count).executor.shutdown(wait=False)
         if count in self._pools or self._seconds_without > START_SECONDS:
             threads.count = 1
@@ -111,17 +114,22 @@ class Processes(Workers):
         self._pool: Any = None
         self._greeting: Future[None] | None = None
         self._usable = True
+        self._unsendable: Exception | None = None
+        try:
+            self._snapshot = Snapshot(ingredients)
+        except Exception as error:  # reported only if the sweep turns out to need them
+            self._unsendable = error
 
     def capacity(self, task: Callable[[], Task], seconds_left: float, brief: bool) -> int:
         if self._greeting is None:
             work = self._seconds_without + time.perf_counter() - self._since + seconds_left
             if self._threads.count > 1 or (self.count not in self._pools and work < START_SECONDS):
                 return 0
-            self._greeting = self._send(_receive, task())
+            self._greeting = self._greet(task())
         if not (self._usable and self._greeting.done()):
             return 0
         if error := self._greeting.exception():
-            if isinstance(error, BrokenExecutor) and "un-serialize" not in str(error):
+            if isinstance(error, BrokenExecutor):
                 self._greeting = None  # killed while starting
                 return 0
             self._usable = False
@@ -133,7 +141,7 @@ class Processes(Workers):
         return self.count * (2 if brief else 1)
 
     def submit(self, task: Task) -> Future[Batch]:
-        return self._send(task)
+        return self._send(self._snapshot.wrap(task))
 
     def close(self, abandoned: list[Future[Batch]]) -> None:
         if self._pool is None and not self._threads.filling:
@@ -142,11 +150,19 @@ class Processes(Workers):
             self._pools.pop(self.count, None)
             self._pool.shutdown(kill_workers=True)
 
-    def _send(self, *call: Any) -> Future[Any]:
+    def _greet(self, task: Task) -> Future[None]:
+        """Have a worker open a task, which shows when it is ready and whether it can."""
+        if self._unsendable is None:
+            return self._send(self._snapshot.wrap(partial(_receive, task)))
+        refusal: Future[None] = Future()
+        refusal.set_exception(self._unsendable)
+        return refusal
+
+    def _send(self, call: Callable[[], Any]) -> Future[Any]:
         if self.count in self._pools:
             self._pool = self._pools[self.count].executor
             try:
-                return self._pool.submit(*call)
+                return self._pool.submit(call)
             except RuntimeError:  # a worker has died, which ends its whole pool
                 pass
         # Not loky's shared pool: joblib.Parallel expects to have made that one itself.
@@ -156,12 +172,7 @@ class Processes(Workers):
         self._pools[self.count] = Pool(self._pool, time.time(), _paths())
         Processes._seconds_without = 0.0
         with _deaf_to_interrupts():  # the first task starts the processes
-            return self._pool.submit(*call)
-
-
-def modules_of(code: Iterable[Any]) -> set[str]:
-    """The names of the modules that define these functions, and these classes with their bases."""
-    return {base.__module__ for item in code for base in getattr(item, "__mro__", [item])}
+            return self._pool.submit(call)
 
 
 @contextmanager

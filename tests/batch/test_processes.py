@@ -1,6 +1,8 @@
 """Real worker processes, signals and a Dask cluster on loopback."""
 
+import importlib
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -15,6 +17,7 @@ from pandas.testing import assert_frame_equal
 from toy_models import Walk, steppers, wait_until
 
 from operantlab.batch import load, sweep, workers
+from operantlab.batch.snapshot import Snapshot
 from operantlab.models import Chamber
 
 
@@ -77,8 +80,23 @@ def test_workers_change_no_result_are_reused_and_are_replaced_when_killed(tmp_pa
 
 def test_workers_are_outdated_by_an_edit_to_the_models_file():
     edited = Path(toy_models.__file__).stat().st_mtime
-    assert workers.Pool(None, edited - 1, workers._paths()).outdated([Walk])
-    assert not workers.Pool(None, 2 * edited, workers._paths()).outdated([Walk])
+    assert workers.Pool(None, edited - 1, workers._paths()).outdated()
+    assert not workers.Pool(None, 2 * edited, workers._paths()).outdated()
+
+
+def test_a_worker_runs_imported_code_as_this_process_has_it(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "lab_settings.py").write_text("BONUS = 1")
+    (tmp_path / "lab_measure.py").write_text(
+        "import lab_settings\nGAIN = 2\ndef pay(): return GAIN, lab_settings.BONUS, 3"
+    )
+    module = importlib.import_module("lab_measure")
+    module.GAIN, module.lab_settings.BONUS = 20, 10
+    snapshot = Snapshot([module.pay])
+    module.GAIN = "changed by a run"
+    task = pickle.dumps(snapshot.wrap(module.pay))
+    del sys.modules["lab_measure"], sys.modules["lab_settings"]  # as in a worker, which has only the files
+    assert pickle.loads(task)() == (20, 10, 3)
 
 
 def test_a_model_that_cannot_be_pickled_runs_here_with_a_warning(monkeypatch):
