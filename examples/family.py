@@ -22,7 +22,7 @@ class Family(SocialModel):
     warmth = Number(0.1, 0, 1, "How much it reinforces a parent to grant a polite request")
 
     def make_space(self):
-        return grid(self, rows=2)
+        return grid(self, columns=2)  # each child beside its parent
 
     def rule(self, group):
         child, partner, gives = group.is_a(Child), group.fixed_pairs(), group.did("give")

@@ -14,3 +14,9 @@ def test_children_whine_unless_asking_works():
     children = [model.totals().query("kind == 'Child'")[["B1", "B2"]].sum() for model in (cold, warm)]
     assert children[0].B2 > 2 * children[0].B1
     assert children[1].B1 > 2 * children[1].B2
+
+
+def test_each_child_sits_beside_its_parent():
+    group = runpy.run_path(str(ROOT / "examples" / "family.py"))["Family"]().group
+    for organism, partner in zip(group, group.fixed_pairs(), strict=True):
+        assert group.agents[partner].cell in organism.cell.connections.values()
