@@ -28,7 +28,7 @@ class CompiledOrganism(Organism):
     State: ClassVar[type]
     Row: ClassVar[np.dtype]
     SHAPE: ClassVar[tuple[str, ...]] = ()  # parameters that size the arrays, and so are common to the kind
-    cost: Any = 1  # of one tick, where an ETBD organism's is 1
+    _cost: Any = 1  # of one tick, where an ETBD organism's is 1
 
     cohort: Cohort = reserved()
     row: int = reserved()
@@ -112,7 +112,10 @@ class CompiledOrganism(Organism):
         return int(stimulus)
 
     def _be_born(self, values: dict[str, Any]) -> int:
-        roster, row = self.roster, self._default_row()
+        roster = self.roster
+        if not roster.seated or type(roster.seated[-1]) is not type(self):
+            self._check_declarations()
+        row = self._default_row()
         encoded = {name: self._encoded(name, v) for name, v in values.items() if name in self._stored()}
         cohort = roster.cohorts.get(self.State)
         shape = self._shape(values, cohort)
@@ -147,6 +150,16 @@ class CompiledOrganism(Organism):
                     f"not {wanted}. Use one model for each value."
                 )
         return shape
+
+    @classmethod
+    def _check_declarations(cls) -> None:
+        """Refuse `QLearner.tau = 1`, which replaces the declaration with a value that compiled code cannot see."""
+        for name in cls._stored():
+            if not isinstance(value := getattr(cls, name), Parameter):
+                raise TypeError(
+                    f"{cls.__name__}.{name} was assigned after the class was made, where it has no effect. "
+                    f"Restart Python without that line, and give {name}={value!r} to the model."
+                )
 
     @classmethod
     @cache

@@ -20,6 +20,7 @@ from ..engine.stage import CHANGEOVERS, PUNISHERS, REINFORCERS, RESPONSES
 
 _COUNT = re.compile(r"([BRP])(?:([1-9]\d*)|_other)")
 _MEASURES = {"B": RESPONSES, "R": REINFORCERS, "P": PUNISHERS}
+_NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 
 class Organism(CellAgent):
@@ -142,21 +143,32 @@ class Organism(CellAgent):
     @cache
     def keywords(cls) -> frozenset[str]:
         """The names that a model may pass on to this class: declared parameters and arguments of `__init__`."""
-        names = set(parameters_of(cls))
-        for base in cls.__mro__[: cls.__mro__.index(Organism)]:
-            arguments = list(inspect.signature(base.__init__).parameters.values())[2:]  # type: ignore[misc]
-            names.update(a.name for a in arguments if a.kind in (a.POSITIONAL_OR_KEYWORD, a.KEYWORD_ONLY))
-        return frozenset(names)
+        return frozenset({*parameters_of(cls), *cls._arguments()})
+
+    @classmethod
+    @cache
+    def _arguments(cls) -> dict[str, inspect.Parameter]:
+        """The named arguments of `__init__`, with those of the bases that its `**keywords` can reach."""
+        named: dict[str, inspect.Parameter] = {}
+        for base in cls.__mro__:
+            if "__init__" in vars(base):
+                arguments = list(inspect.signature(vars(base)["__init__"]).parameters.values())[2:]
+                named = {a.name: a for a in arguments if a.kind in _NAMED} | named
+                if base is Organism or not any(a.kind is a.VAR_KEYWORD for a in arguments):
+                    break
+        return named
 
     @classmethod
     def _defaults(cls, roster: Roster) -> dict[str, Any]:
         """The values that a model passes on. Those that merely suit the model yield to a subclass's own."""
-        return {k: v for k, v in roster.suited.items() if not cls._redeclares(k)} | roster.defaults
+        suited = roster.suited if issubclass(cls, roster.suited_to) else {}
+        return {k: v for k, v in suited.items() if not cls._redeclares(k)} | roster.defaults
 
     @classmethod
     @cache
     def _redeclares(cls, name: str) -> bool:
-        return sum(name in vars(base) for base in cls.__mro__) > 1
+        in_init = name in cls._arguments() and cls._arguments()[name].default is not inspect.Parameter.empty
+        return in_init + sum(name in vars(base) for base in cls.__mro__) > 1
 
     def _checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The model's defaults and the given values, drawn and checked."""

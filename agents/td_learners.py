@@ -56,7 +56,7 @@ class QLearner(Chooser):
         return self.shared_table
 
     @property
-    def cost(self) -> float:
+    def _cost(self) -> float:
         return 1 + self.planning_steps / 4 + (self.cohort.options.size / 20 if self.trace_decay else 0)
 
     @property

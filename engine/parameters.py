@@ -53,6 +53,14 @@ class Parameter:
         """Return the value in its plain form, or raise an error that names it."""
         return value
 
+    def accepts(self, value: Any) -> bool:
+        """Whether the value passes `check`."""
+        try:
+            self.check(value)
+        except (TypeError, ValueError):
+            return False
+        return True
+
     def check_change(self, old: Any, new: Any) -> None:
         """Refuse a new value for a fixed parameter."""
         if self.fixed and new != old:
@@ -182,6 +190,11 @@ class Reserved:
             raise self.refusal(type(owner))
         owner.__dict__[self.name] = value
 
+    def __getattr__(self, name: str) -> Any:  # this object is what an owner reads until it has set its own
+        raise AttributeError(
+            f"there is no {vars(self).get('name')} yet. Call super().__init__ first in your __init__."
+        )
+
     def refusal(self, owner: type) -> AttributeError:
         return AttributeError(
             f"operantlab itself uses {owner.__name__}.{self.name}. Give yours another name."
@@ -207,12 +220,17 @@ def _declared(owner: type) -> dict[str, Parameter]:
 def adopt_defaults(subclass: type) -> None:
     """Turn a subclass's plain `mutation_rate = 0.2` into a new default, instead of hiding the parameter.
 
-    A subclass that would hide a reserved attribute is refused.
+    A subclass that would hide a reserved attribute, or a property that acts on what is assigned, is refused.
     """
     for base in subclass.__mro__[1:]:
-        for name in vars(subclass):
+        for name, own in vars(subclass).items():
             if isinstance(taken := vars(base).get(name), Reserved):
                 raise taken.refusal(subclass)
+            if isinstance(taken, property) and taken.fset and not isinstance(own, property):
+                raise AttributeError(
+                    f"{subclass.__name__}.{name} would hide {base.__name__}.{name}. "
+                    f"Assign self.{name} after super().__init__, or give yours another name."
+                )
         for name, parameter in parameters_of(base).items():
             value = getattr(subclass, name)
             if not isinstance(value, Parameter):

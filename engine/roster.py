@@ -88,6 +88,8 @@ class Roster:
         Every organism that ever joined, by seat. A seat is never reused, so records stay unambiguous.
     defaults, suited
         Parameter values for organisms that are created without their own: the user's, and the model's.
+    suited_to
+        The classes of organism that the model's values are meant for.
     tick
         Ticks completed so far.
     moves
@@ -102,6 +104,7 @@ class Roster:
         self.cohorts: dict[type, Cohort] = {}
         self.defaults: dict[str, Any] = {}
         self.suited: dict[str, Any] = {}
+        self.suited_to: tuple[type, ...] = (object,)
         self.ordinals: Counter[str] = Counter()
         self.tick = self.moves = 0
 
@@ -204,4 +207,4 @@ class Roster:
     @cached_property
     def cost(self) -> float:
         """Roughly what one tick of all organisms costs, where one ETBD organism's costs 1."""
-        return sum(member.cost if member.compiled else PYTHON_COST for member in self.present.values())
+        return sum(member._cost if member.compiled else PYTHON_COST for member in self.present.values())

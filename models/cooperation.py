@@ -143,6 +143,10 @@ class Cooperation(SocialModel):
         import networkx as nx
 
         if self.graph is None:
+            if self.degree % 2:
+                raise ValueError(
+                    f"degree must be even, not {self.degree}: a player has as many neighbors on each side."
+                )
             return nx.watts_strogatz_graph(players, min(self.degree, players), self.rewiring, seed=self.seed)
         if isinstance(self.graph, nx.Graph) and len(self.graph) != players:
             raise ValueError(f"the graph has {len(self.graph)} nodes for {players} players. Set n to fit it.")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..agents import QLearner
 from ..engine.parameters import Choice, Number, suggestion
-from ..schedules.base import AT_RANDOM, FREE, MOST_SIMPLE, Link, Outlet, Schedule, spell
+from ..schedules.base import AT_RANDOM, FREE, Link, Outlet, Schedule, spell
 from ..schedules.compound import MOST_ALTERNATIVES
 from ..schedules.simple import CRF
 from .chamber import Chamber
@@ -49,9 +49,7 @@ class Layout(Schedule):
             raise ValueError(
                 f"a maze needs a dictionary of 1 to {MOST_PLACES:,} places, each with its moves."
             )
-        self._set(_size=sum(len(moves) for moves in places.values() if isinstance(moves, Mapping)))
-        if self._size > MOST_SIMPLE:
-            raise ValueError(f"a maze can have at most {MOST_SIMPLE:,} moves in all, not {self._size:,}.")
+        self._set_size(sum(len(moves) for moves in places.values() if isinstance(moves, Mapping)), "moves")
         self._set(
             places=tuple((place, _moves(place, moves, places)) for place, moves in places.items()),
             forced=tuple((forced or {}).items()),
@@ -121,7 +119,8 @@ class Maze(Chamber):
     ----------
     layout
         A `Layout`, the dictionary for one, or `Phases` of layouts. By default it is the T-maze, which
-        `food_left`, `food_right` and `arms` describe; set those at any time with `model.set`.
+        `food_left`, `food_right` and `arms` describe; set those at any time with `model.set`. To change
+        any other maze, assign a `Layout` to `model.schedule`.
     agent, n, ticks, rng, seed, **kwargs
         As for `Chamber`. In the records, `link` is the number of the place, from 1.
     """
@@ -141,7 +140,8 @@ class Maze(Chamber):
         seed: Any = None,
         **kwargs: Any,
     ) -> None:
-        self._is_t_maze = layout is None
+        if layout is not None:
+            _refuse_t_maze_values(kwargs)
         self._describe(kwargs)
         layout = (
             self._t_maze() if layout is None else layout if isinstance(layout, Schedule) else Layout(layout)
@@ -150,9 +150,9 @@ class Maze(Chamber):
 
     def set(self, schedule: Any = None, **values: Any) -> None:
         """Change the maze and parameters from the next tick. A changed maze starts a new trial."""
-        self._refuse_t_maze_values(values)
+        if schedule is not None or self.schedule != self._t_maze():
+            _refuse_t_maze_values(values)
         super().set(schedule, **values)
-        self._is_t_maze &= schedule is None
 
     def q_table(self) -> pd.DataFrame:
         """The Q-learners' values: one row per agent, place and move."""
@@ -171,9 +171,11 @@ class Maze(Chamber):
     def _write(self, parameter: Any, value: Any) -> None:
         old = vars(self).get(parameter.name, value)
         parameter.check_change(old, value)
-        self._refuse_t_maze_values([parameter.name])
+        rebuilds = parameter.name in _T_MAZE and hasattr(self, "apparatus")
+        if rebuilds and self.schedule != self._t_maze():
+            _refuse_t_maze_values([parameter.name])
         self.__dict__[parameter.name] = value
-        if parameter.name in _T_MAZE and hasattr(self, "apparatus") and self._t_maze() != self.schedule:
+        if rebuilds and self.schedule != self._t_maze():
             self.schedule = self._t_maze()
 
     def _t_maze(self) -> Layout:
@@ -184,12 +186,13 @@ class Maze(Chamber):
             if name in kwargs:
                 setattr(self, name, kwargs.pop(name))
 
-    def _refuse_t_maze_values(self, names: Any) -> None:
-        for name in _T_MAZE:
-            if name in names and not self._is_t_maze:
-                raise ValueError(
-                    f"{name} describes the built-in T-maze. Put food and forced moves in your Layout."
-                )
+
+def _refuse_t_maze_values(names: Any) -> None:
+    for name in _T_MAZE:
+        if name in names:
+            raise ValueError(
+                f"{name} describes the built-in T-maze. Put food and forced moves in your Layout."
+            )
 
 
 _T_MAZE = ("food_left", "food_right", "arms")

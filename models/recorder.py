@@ -35,14 +35,19 @@ class Recorder(mesa.DataCollector):
     def add(self, model_reporters: Mapping[str, Any], agent_reporters: Mapping[str, Any]) -> None:
         """Add reporters in any form that Mesa takes. Steps that are already collected hold None."""
         for name, reporter in model_reporters.items():
+            collected = self.model_vars.get(name, [None] * len(self.model_vars["tick"]))
             self._new_model_reporter(name, reporter)
-            self.model_vars[name] += [None] * len(self.model_vars["tick"])
+            self.model_vars[name] = collected
         for name, reporter in agent_reporters.items():
             # Mesa wraps a string in a local function, which cannot be pickled.
             self._new_agent_reporter(name, _Attribute(reporter) if isinstance(reporter, str) else reporter)
 
     def _record_agents(self, model: Any) -> list[_Collection]:
-        page = self.ledger.pages[-1]
+        page, roster = self.ledger.pages[-1], self.ledger.roster
+        if (
+            page.tick != roster.tick or page.seats is not roster.everyone.seats
+        ):  # a user's own call of collect
+            page = self.ledger.page(model.steps)
         reported = {}
         if self.agent_reporters != self._built_in:
             for name, reporter in self.agent_reporters.items():

@@ -48,12 +48,13 @@ class Schedule:
                 f"{self.symbol} needs from 2 to {MOST_PARTS:,} schedules, not {len(schedules)}. "
                 "Parentheses show where a nested schedule ends."
             )
-        self._set(_size=sum(part._size for part in schedules))
-        if self._size > MOST_SIMPLE:
-            raise ValueError(
-                f"a schedule can hold at most {MOST_SIMPLE:,} simple schedules, not {self._size:,}."
-            )
+        self._set_size(sum(part._size for part in schedules), "simple schedules")
         return schedules
+
+    def _set_size(self, size: int, unit: str) -> None:
+        if size > MOST_SIMPLE:
+            raise ValueError(f"{self.symbol} can hold at most {MOST_SIMPLE:,} {unit} in all, not {size:,}.")
+        self._set(_size=size)
 
 
 @dataclass(frozen=True)

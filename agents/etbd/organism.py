@@ -108,7 +108,7 @@ class ETBDOrganism(CompiledOrganism):
         return int(self.cohort.state.rows["emitted"][self.row])
 
     @property
-    def cost(self) -> float:
+    def _cost(self) -> float:
         return self.population_size / 100
 
     def learn_in_slow_motion(self, consequence: Consequence) -> Generation:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from mesa.discrete_space import DiscreteSpace
 
+from ...agents.kinds import KINDS
 from ...agents.organism import Organism
 from ...engine.compiling import entry
 from ...engine.parameters import Integer, Parameter, parameters_of, suggestion
@@ -14,7 +15,7 @@ from ...engine.roster import Group, options_for
 from ...engine.society import settle
 from ...engine.stage import RESPONSES, Log
 from .. import mesa_versions
-from ..base import OperantModel
+from ..base import OperantModel, is_built_in
 from .outcome import Names, Outcome, RuleError, Sheet, gather
 from .society import Society
 from .timeline import Timeline
@@ -95,6 +96,8 @@ class SocialModel(OperantModel):
             **kwargs,
         )
         self.roster.suited = dict(self.agent_defaults)
+        if is_built_in(self._author("agent_defaults")):  # its alpha is not the alpha of a user's own agent
+            self.roster.suited_to = tuple(KINDS.values())
         self.ledger.punishers = self.ledger.other = True
         self.recorder.update_columns()
         self._add_group_reporters(behaviors)
@@ -127,9 +130,8 @@ class SocialModel(OperantModel):
 
     def rule(self, group: Society) -> Any:
         """Given what everyone just did, return each one's reinforcement as an array, or an `Outcome`."""
-        none = np.zeros(len(group))
-        unchanged = Outcome(none, none, group.stimulus, group.behavior, none)
-        return gather([self.rule_for(agent, group) for agent in group.agents], unchanged)
+        outcomes, none = [self.rule_for(agent, group) for agent in group.agents], np.zeros(len(group))
+        return gather(outcomes, unchanged=Outcome(none, none, group.stimulus, group.behavior, none))
 
     def rule_for(self, agent: Organism, group: Society) -> Any:
         """Instead of `rule`: return one agent's reinforcement, an `Outcome`, or None for nothing."""
@@ -238,11 +240,21 @@ class SocialModel(OperantModel):
                 f"{model}.interventions must be a tuple of the names of its Flags, such as ('game',), "
                 f"not {self.interventions!r}."
             )
+        if type(self).rule is not SocialModel.rule and self._hides_rule_for():
+            raise TypeError(
+                f"{model}.rule_for would never be called, because {self._author('rule').__name__} has a rule. "
+                "Override rule, or write rule = SocialModel.rule to replace that with rule_for."
+            )
         known = _keywords_below(Organism)
         for name in self.agent_defaults.keys() - known:
             raise TypeError(
                 f"{model}.agent_defaults has {name!r}, which no agent takes.{suggestion(name, known)}"
             )
+
+    def _hides_rule_for(self) -> bool:
+        """Whether `rule` comes from a base that knows nothing of a subclass's `rule_for`."""
+        base: Any = self._author("rule")
+        return getattr(base, "rule_for", None) is SocialModel.rule_for is not type(self).rule_for
 
     def _add_group_reporters(self, behaviors: Names) -> None:
         reporters: dict[str, Any] = {"phase_name": "phase_name"}

@@ -123,6 +123,7 @@ class Society:
         if self._neighborhood.space is not space:
             self.rewire()
         if self._located != moves:
+            self._check_space(space, moves)
             self._neighborhood.locate(self.agents)
             self._located = moves
         return self._neighborhood.sums(values)
@@ -232,6 +233,15 @@ class Society:
             self._indices = {agent.seat: k for k, agent in enumerate(agents)}
             self._located = self._partners = None
         return everyone
+
+    def _check_space(self, space: Any, moves: int) -> None:
+        """Refuse a space that was set up apart from the model: everyone, or nobody, would be a neighbor."""
+        if space is None and moves and any(agent.cell is not None for agent in self.agents):
+            raise RuleError(
+                "the organisms have cells, but model.space is None. Return their space from make_space."
+            )
+        if space is not None and self.agents and not moves:
+            raise RuleError("no organism has a cell in model.space. Return the space from make_space.")
 
     def _share_of(self, agent: Organism, method: Callable[..., Array], *arguments: Any) -> float:
         """One agent's part of a result that is worked out for the whole group, once a tick."""

@@ -438,3 +438,89 @@ def test_an_organisms_parameter_cannot_be_assigned_to_the_model_where_it_would_d
     own = type("Own", (Chamber,), {})()
     own.start = "Monday"
     assert (own.start, own.organisms[0].start) == ("Monday", "shaped")
+
+
+@pytest.mark.parametrize(("model", "name"), [(Chamber, "n"), (Chamber, "seed"), (Maze, "layout")])
+def test_an_argument_of_the_model_cannot_be_assigned_where_it_would_do_nothing(model, name):
+    with pytest.raises(AttributeError, match="only when a model is built"):
+        setattr(model(), name, 2)
+    with pytest.raises(TypeError, match=f"Own.{name} would have no effect"):
+        type("Own", (model,), {name: 2})()
+
+
+def test_a_subclass_with_its_own_init_keeps_its_own_attributes():
+    class Own(Chamber):
+        mutation_rate = 0.2
+
+        def __init__(self, n=2):
+            super().__init__(n=n, mutation_rate=self.mutation_rate)
+            self.n = n
+
+    assert Own().agents.get("mutation_rate") == [0.2, 0.2]
+
+
+def test_a_class_attribute_that_compiled_code_would_not_see_is_refused():
+    with pytest.raises(TypeError, match="Give mutation_rate="):
+        type("Own", (Chamber,), {"mutation_rate": 0.2})()
+    assert type("Own", (Chamber,), {"start": "Monday"})().start == "Monday"
+    for base, name in ((QLearner, "q_values"), (Chamber, "schedule")):
+        with pytest.raises(AttributeError, match=f"Assign self.{name}"):
+            type("Own", (base,), {name: 5})
+    own = type("Own", (QLearner,), {})
+    own.tau = 5
+    with pytest.raises(TypeError, match="give tau=5 to the model"):
+        Chamber(agent=own)
+
+
+def test_a_keyword_reaches_an_init_that_names_a_declared_parameter():
+    class Effortful(QLearner):
+        def __init__(self, model, tau=2, cost=0.1):
+            super().__init__(model, tau=tau)
+            self.cost = cost
+
+    assert Chamber(agent=Effortful, tau=0.7, cost=3).agents.get(["tau", "cost"]) == [[0.7, 3]]
+
+
+def test_a_forgotten_call_of_super_is_named():
+    with pytest.raises(AttributeError, match=r"super\(\).__init__"):
+        Chamber(agent=type("Own", (QLearner,), {"__init__": lambda self, model: setattr(self, "tau", 1)}))
+    with pytest.raises(RuntimeError, match=r"super\(\).step"):
+        type("Own", (Chamber,), {"step": lambda self: None})().run_model()
+
+
+def test_an_organism_that_another_removed_takes_no_step():
+    class Rival(QLearner):
+        def step(self):
+            self.model.agents.select(lambda other: other is not self).do("remove")
+
+    model = Chamber(agent=Rival, n=2)
+    model.step()
+    assert model.agents.get("unique_id") == [1]
+
+
+def test_a_users_own_collection_has_the_present_counts():
+    model = Chamber(rng=1, agent_reporters={"id": "unique_id"})
+    model.advance(300)
+    model.datacollector.collect(model)
+    assert model.datacollector.get_agent_vars_dataframe()["B1"].tolist() == model.totals()["B1"].tolist()
+    model.step()
+    QLearner(model)
+    model.datacollector.collect(model)
+    assert model.datacollector.get_agent_vars_dataframe()["id"].tolist() == [1, 1, 2]
+
+
+def test_a_reporter_that_is_added_again_keeps_what_it_collected():
+    model = Chamber(model_reporters={"now": "tick"})
+    model.add_reporters({"now": "tick"})
+    model.step()
+    assert model.datacollector.model_vars["now"] == [0, 500]
+
+
+def test_a_t_maze_value_never_replaces_a_users_own_maze():
+    own, model = Layout({"start": {"go": None}}), Maze()
+    with pytest.raises(ValueError, match="built-in T-maze"):
+        model.set(schedule=own, food_left=2)
+    model.schedule = own
+    with pytest.raises(ValueError, match="built-in T-maze"):
+        model.food_left = 2
+    assert model.schedule == own

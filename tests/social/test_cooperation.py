@@ -73,3 +73,8 @@ def test_an_etbd_organism_always_makes_a_move_and_exploits_a_cooperator():
 def test_an_impossible_game_is_refused(keywords, words):
     with pytest.raises(ValueError, match=words):
         Cooperation(**keywords)
+
+
+def test_an_odd_degree_is_refused_and_not_rounded_down():
+    with pytest.raises(ValueError, match="degree must be even"):
+        Cooperation(pairing="network", degree=3)

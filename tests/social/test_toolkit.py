@@ -337,6 +337,8 @@ def test_a_subclasss_default_displaces_the_models_for_that_subclass_alone():
         ({"make_space": lambda self: nx.cycle_graph(12)}, r"network\(self, graph\)"),
         ({"rule": lambda self, group: group.did("hat", "cap")}, "one of group.agents"),
         ({"rule": SocialModel.rule, "rule_for": lambda self, _, group: group.did("hat")}, "agent=agent"),
+        ({"rule_for": lambda self, _, group: 1}, "rule_for would never be called"),
+        ({"phases": "ban for 10"}, "Give phases="),
     ],
 )
 def test_a_slip_in_a_subclass_is_named(attributes, words):
@@ -348,3 +350,30 @@ def test_a_slip_in_a_subclass_is_named(attributes, words):
 def test_a_grid_needs_whole_sides_from_one(side):
     with pytest.raises((ValueError, TypeError), match=next(iter(side))):
         grid(mesa.Model(), **side)
+
+
+def test_a_built_in_models_values_leave_a_users_own_defaults_alone():
+    class Warm(QLearner):
+        def __init__(self, model, tau=2):
+            super().__init__(model, tau=tau)
+
+    salient = type("Salient", (Organism,), {"alpha": Number(0.5, 0, 1, "Salience")})
+    first, second = Classroom([salient, Warm], n=1).organisms
+    assert (first.alpha, second.alpha, second.tau) == (0.5, 0.02, 2)
+    assert type("Own", (Fashion,), {"agent_defaults": {"alpha": 0.1}})(salient).organisms[0].alpha == 0.1
+
+
+def test_a_space_that_the_model_and_its_organisms_do_not_share_is_refused():
+    spaceless = type("Spaceless", (Fashion,), {"make_space": lambda self: None})
+    unseated, unknown = spaceless(), spaceless()
+    unseated.space = grid(unseated)
+    unknown.organisms[0].cell = grid(unknown)[0, 0]
+    for model in (unseated, unknown):
+        with pytest.raises(RuleError, match="make_space"):
+            model.step()
+
+
+def test_a_stimulus_shown_in_a_rule_for_one_agent_stays():
+    model = type("Dusk", (FashionByAgent,), {"rule_for": lambda self, _, group: group.show("night")})()
+    model.advance(1)
+    assert model.group.stimulus.all()
