@@ -42,16 +42,16 @@ class PyetbdRun(Chamber):
         **kwargs: Any,
     ) -> None:
         self.Sch, self.gens = Sch, gens
-        self.schedules, self.classes = schedule.split(BETWEEN), classes.split(BETWEEN)
+        self.schedules, self.targets = schedule.split(BETWEEN), classes.split(BETWEEN)
         self.outputs = [text.split() for text in outputs.split(BETWEEN)]
-        if len({len(text.split()) for text in self.classes}) > 1:
+        if len({len(text.split()) for text in self.targets}) > 1:
             raise ValueError(
                 "with reinitialize_population false, all arrangements need as many response classes."
             )
         super().__init__(
             self.schedules[0],
             ticks=gens * len(self.schedules),
-            classes=self.classes[0],
+            classes=self.targets[0],
             rng=np.random.SeedSequence(
                 [rng, experiment, Rep, Sch]
             ),  # a sweep gives all its conditions one seed
@@ -62,7 +62,7 @@ class PyetbdRun(Chamber):
         """Run one bin, or what is left of the arrangement."""
         turn, done = divmod(self.tick, self.gens)
         if turn and not done and not self.finished:
-            self.set(self.schedules[turn], classes=self.classes[turn])
+            self.set(self.schedules[turn], classes=self.targets[turn])
         self._step_to(self.tick + min(BIN, self.gens - done))
 
     def bins(self) -> pd.DataFrame:
