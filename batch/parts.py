@@ -9,6 +9,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Real
 from pathlib import Path
 from typing import IO
 
@@ -16,10 +17,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pandas.api.types import infer_dtype
 
 from .labels import text
 
 LEDGER = b"operantlab.runs"
+ONLY_NAN = {b"operantlab.only_nan": b""}  # marks a column whose type is not known yet
 
 
 @contextmanager
@@ -56,35 +59,52 @@ def read_ledger(path: Path) -> np.ndarray:
 
 def to_arrow(table: pd.DataFrame) -> pa.Table:
     """The table in Parquet's types. What Parquet has no type for is stored as text."""
-    return pa.table({str(name): _column(values) for name, values in table.items()})
+    columns = {str(name): _column(values) for name, values in table.items()}
+    only_nan = {str(name) for name, values in table.items() if values.dtype == float and values.isna().all()}
+    fields = [pa.field(n, c.type, metadata=ONLY_NAN if n in only_nan else None) for n, c in columns.items()]
+    return pa.table(columns, pa.schema(fields))
 
 
 def widen(known: pa.Schema, new: pa.Schema) -> pa.Schema:
     """A schema that holds the values of both: all columns, each in the wider type or else as text."""
     fields = {field.name: field for field in known}
     for field in new:
-        old = fields.get(field.name, field)
-        try:
-            both = [pa.schema([old]), pa.schema([field])]
-            fields[field.name] = pa.unify_schemas(both, promote_options="permissive").field(0)
-        except pa.ArrowException as error:
-            if pa.types.is_nested(old.type) or pa.types.is_nested(field.type):
-                raise TypeError(
-                    f"{field.name} is {old.type} in some runs and {field.type} in others. Report one kind."
-                ) from error
-            fields[field.name] = field.with_type(pa.large_string())
+        both = fields.get(field.name, field), field
+        if types := {f.type for f in both if f.metadata != ONLY_NAN} - {pa.null()}:
+            fields[field.name] = pa.field(field.name, _wider(field.name, types))
+        elif any(f.metadata == ONLY_NAN for f in both):
+            fields[field.name] = pa.field(field.name, pa.float64(), metadata=ONLY_NAN)
+        else:
+            fields[field.name] = field
     return pa.schema(fields.values())
 
 
+def _wider(name: str, types: set[pa.DataType]) -> pa.DataType:
+    if any(pa.types.is_integer(kind) or pa.types.is_floating(kind) for kind in types):
+        types = types - {pa.bool_()}  # among numbers, True is 1
+    try:
+        schemas = [pa.schema({name: kind}) for kind in types]
+        return pa.unify_schemas(schemas, promote_options="permissive").field(0).type
+    except pa.ArrowException as error:
+        if any(map(pa.types.is_nested, types)):
+            one, other = sorted(map(str, types))
+            raise TypeError(
+                f"{name} is {one} in some runs and {other} in others. Report one kind."
+            ) from error
+        return pa.large_string()
+
+
 def _column(values: pd.Series) -> pa.Array:
-    if values.isna().all() and values.dtype == object:
+    if values.dtype in (object, float) and values.isna().all():
         return pa.nulls(len(values))
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        values = values.astype(object)
+    if values.dtype == object and all(isinstance(value, Real | np.bool_) for value in values.dropna()):
+        values = values if infer_dtype(values) == "boolean" else pd.to_numeric(values)
     try:
         column = pa.array(values, from_pandas=True)
-        if pa.types.is_dictionary(column.type):
-            return column.cast(column.type.value_type)
-        if not pa.types.is_struct(column.type):
+        if not isinstance(column.type, pa.StructType | pa.BaseExtensionType):
             return column
     except (pa.ArrowException, OverflowError, TypeError):
         pass
-    return pa.array(values.map(text, na_action="ignore"), pa.large_string(), from_pandas=True)
+    return pa.array(values.astype(object).map(text, na_action="ignore"), pa.large_string(), from_pandas=True)

@@ -143,7 +143,9 @@ class Procedure:
         settings = pd.DataFrame(heads).take(np.repeat(np.arange(len(runs)), lengths)).reset_index(drop=True)
         for name in [name for name in measured if name in settings]:
             reported = measured.pop(name)
-            if name not in ("repetition", "seed"):  # a parameter of some runs and a result of others
+            if name in ("repetition", "seed"):
+                measured[f"{name}_result"] = reported
+            else:  # a parameter of some runs and a result of others
                 settings[name] = settings[name].combine_first(reported)
         return pd.concat([settings, measured], axis=1)
 
@@ -201,4 +203,5 @@ def _as_rows(result: Any) -> Rows:
         raise TypeError(f"measure must return a DataFrame or a dictionary, not {type(result).__name__}.")
     if not result.columns.is_unique:
         raise ValueError(f"measure returned two columns of one name: {list(result.columns)}.")
-    return result.reset_index() if any(result.index.names) else result
+    labeled = any(result.index.names) or result.index.dtype.kind not in "iu"  # as by groupby or describe
+    return result.reset_index() if labeled else result

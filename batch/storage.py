@@ -145,7 +145,7 @@ class Writer:
         schema = widen(self._schema, table.schema)
         self._last_part += 1
         with self._writing():
-            if schema != self._schema:
+            if not schema.equals(self._schema, check_metadata=True):
                 write_part(self.folder / COLUMNS, schema.empty_table())
                 self._schema = schema
             write_part(self.folder / f"part-{self._last_part:08}.parquet", table, ledger)

@@ -240,3 +240,25 @@ def test_an_edit_to_code_that_the_model_uses_is_refused(out, tmp_path, monkeypat
     run({}, 1, model=bank(ZOO), max_steps=1, out=out)
     with pytest.raises(ValueError, match=f"version of {refused}") if refused else nullcontext():
         assert len(run({}, 2, model=bank(ZOO.replace(old, new)), max_steps=1, out=out)) == 2
+
+
+@pytest.mark.parametrize("together", [True, False])
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([float("nan"), True], [None, True]),
+        ([float("nan")] * 2, [float("nan")] * 2),
+        ([False, 0.5], [0.0, 0.5]),
+        ([pd.Timestamp("2020"), float("nan")], [pd.Timestamp("2020"), pd.NaT]),
+        ([pd.Series(pd.cut([n + 1], [n, n + 2])) for n in (0, 2)], ["(0, 2]", "(2, 4]"]),
+    ],
+)
+def test_a_column_has_one_type_however_its_runs_fall_into_parts(tmp_path, values, expected, together):
+    def measure(model):
+        return {"value": values[model.drift]}
+
+    for drifts in [[0], [0, 1]][together:]:
+        table = sweep(
+            Walk, {"drift": drifts}, seed=1, measure=measure, out=tmp_path, workers=1, progress=False
+        )
+    pd.testing.assert_series_equal(table["value"], pd.Series(expected, name="value"))

@@ -190,3 +190,12 @@ def test_a_sample_has_one_point_in_each_stratum(method):
 
 def test_a_larger_sobol_sample_contains_a_smaller_one():
     assert sample({"x": (0, 1)}, 16)[:8] == sample({"x": (0, 1)}, 8)
+
+
+def test_a_measure_keeps_its_row_labels_and_a_column_called_repetition():
+    summary = pd.DataFrame({"repetition": [7, 8]}, index=["mean", "max"])
+    table = sweep(Walk, {}, seed=1, measure=lambda _: summary, progress=False)
+    assert table[["index", "repetition", "repetition_result"]].values.tolist() == [
+        ["mean", 0, 7],
+        ["max", 0, 8],
+    ]
