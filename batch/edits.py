@@ -1,22 +1,24 @@
 """The user's own code behind a sweep, and digests that show whether it has been edited."""
 
+import dataclasses
 import dis
 import inspect
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property, partial
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any
 
+import mesa
 import numpy as np
 import pandas as pd
 
 from ..engine.parameters import Parameter
 from ..engine.seeds import is_distribution
 from ..schedules import Schedule
-from .labels import Cell, built_in, digest, instructions, text
+from .labels import Cell, built_in, digest, enclosed, instructions, text
 
 _DATA = Cell | range | np.generic | np.ndarray | pd.DataFrame | pd.Series | Schedule
 _CHANGES = {"add", "append", "clear", "extend", "insert", "pop", "remove", "setdefault", "update"}
@@ -38,19 +40,17 @@ def own_modules() -> list[ModuleType]:
     return [m for name, m in modules if _is_own_file(name, vars(m).get("__file__")) and m.__name__ == name]
 
 
-def fingerprints(codes: list[Any]) -> dict[str, str]:
+def fingerprints(codes: list[Any], measure: Any = None) -> dict[str, str]:
     """A digest of each class or function that changes with its instructions and constants, not comments."""
     codes = [code for code in codes if not built_in(code)]
-    variables = {name for code in codes for name in _variables(code)}
+    variables = _variables([function for code in codes for function in _functions(code)])
     namesakes = defaultdict(list)
     for code in codes:
-        constants = {
-            name: text(value.default if isinstance(value, Parameter) else value)
-            for name, value in _named(code).items()
-            if isinstance(value, Parameter) or (name not in variables and _is_constant(value))
-        }
+        constants = {name: _outline(value) for name, value in _named(code).items() if name not in variables}
         steps = [list(instructions(function)) for function in _functions(code)]
         namesakes[text(code)].append(repr([steps, sorted(constants.items())]))
+    if inspect.ismethod(measure):  # its name says nothing of its object
+        namesakes[text(measure)].append(repr(_outline(measure)))
     return {name: digest(repr(sorted(contents))) for name, contents in sorted(namesakes.items())}
 
 
@@ -59,20 +59,54 @@ def _is_code(value: Any) -> bool:
 
 
 def _code_in(values: Iterable[Any]) -> Iterator[Any]:
-    return filter(_is_code, map(_bare, _contents(values)))
+    return filter(_is_code, (_bare(part) for value in values for _, part in _contents(value)))
 
 
-def _is_constant(value: Any) -> bool:
-    return all(isinstance(x, _DATA) or _is_code(x) or is_distribution(x) for x in _contents([value]))
+def _outline(value: Any) -> list[tuple[int, str]]:
+    """The data and code in a value, as text. Anything else, such as a generator, gives only its name."""
+    return [(depth, text(part) if _is_data(part) else _name(part)) for depth, part in _contents(value)]
 
 
-def _contents(values: Iterable[Any], around: tuple[int, ...] = ()) -> Iterator[Any]:
-    """The values, with collections opened to any depth. One that holds itself is not opened again."""
-    for value in values:
-        if isinstance(value, tuple | list | set | frozenset | dict) and id(value) not in around:
-            yield from _contents(value.values() if isinstance(value, dict) else value, (*around, id(value)))
-        else:
-            yield value
+def _is_data(value: Any) -> bool:
+    return isinstance(value, _DATA) or is_distribution(value)
+
+
+def _name(value: Any) -> str:
+    value = _bare(value)
+    return text(value if _is_code(value) else getattr(value, "__name__", type(value)))
+
+
+def _contents(value: Any) -> Iterator[tuple[int, Any]]:
+    """The value and all that is in it, each with its depth. What is met twice is opened once."""
+    waiting, opened = [(0, value)], {}
+    while waiting:
+        depth, value = waiting.pop()
+        yield depth, value
+        if not isinstance(value, Cell) and id(value) not in opened:
+            opened[id(value)] = value  # kept, so that nothing else gets its id
+            waiting += [(depth + 1, part) for part in _parts(value)]
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    """What a collection, a partial function or an object of the user's own is made of."""
+    if isinstance(value, dict):
+        yield from value.items()
+    elif isinstance(value, set | frozenset):
+        yield from sorted(value, key=text)
+    elif isinstance(value, tuple | list):
+        yield from value
+    elif isinstance(value, partial):
+        yield from (value.func, value.args, value.keywords)
+    elif isinstance(value, Parameter):
+        yield value.default
+    elif inspect.ismethod(value):
+        yield value.__self__
+    kind = type(value)
+    if own := _is_own(kind):
+        yield kind
+    if kind is SimpleNamespace or (own and not _keeps_state(kind)):
+        fields = [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+        yield {name: getattr(value, name, None) for name in fields or getattr(value, "__dict__", [])}
 
 
 def _is_own(code: Any) -> bool:
@@ -96,6 +130,8 @@ def _bare(value: Any) -> Any:
         return _bare(value.func)
     if isinstance(value, property):
         return _bare(value.fget)
+    if isinstance(value, np.vectorize):
+        return _bare(value.pyfunc)
     wraps = isinstance(value, classmethod) or (callable(value) and not inspect.isclass(value))
     return inspect.unwrap(value) if wraps else value
 
@@ -120,19 +156,41 @@ def _names(steps: Iterable[dis.Instruction], *operations: str) -> set[str]:
     return {step.argval for step in steps if step.opname in operations}
 
 
-def _variables(code: Any) -> Iterator[str]:
-    """The names of what the code itself changes, such as a log or a count of the agents made so far."""
+def _changes(function: Any) -> Iterator[tuple[list[dis.Instruction], bool]]:
+    """The steps of each phrase that changes something, and whether it only assigns to an instance's attribute."""
     phrases = defaultdict(list)  # the steps of `LOG.append` or `Rat.seen[k]` start at one place in the source
-    for step in _steps(code):
+    for step in _steps(function):
         phrases[step.positions and (step.positions.lineno, step.positions.col_offset)].append(step)
     for steps in phrases.values():
         does = {step.opname for step in steps}
-        if (
-            does & {"STORE_GLOBAL", "STORE_SUBSCR"}
-            or does >= {"LOAD_GLOBAL", "STORE_ATTR"}  # unlike `self.x = ...`, which leaves the class alone
-            or _names(steps, "LOAD_ATTR", "LOAD_METHOD") & _CHANGES
-        ):
-            yield from _names(steps, "LOAD_GLOBAL", "STORE_GLOBAL", "LOAD_DEREF", "LOAD_ATTR", "STORE_ATTR")
+        if does & {"STORE_GLOBAL", "STORE_SUBSCR"} or _names(steps, "LOAD_ATTR", "LOAD_METHOD") & _CHANGES:
+            yield steps, False
+        elif "STORE_ATTR" in does:
+            yield (
+                steps,
+                "LOAD_GLOBAL" not in does and not any(step.argval in ("cls", "__class__") for step in steps),
+            )
+
+
+def _variables(functions: list[Any]) -> set[str]:
+    """The names of what the code itself changes, such as a log or a count of the agents made so far."""
+    outer, attributes, assigned = set(), set(), set()
+    for steps, on_instance in (change for function in functions for change in _changes(function)):
+        if on_instance:
+            assigned |= _names(steps, "STORE_ATTR")
+        else:
+            outer |= _names(steps, "LOAD_GLOBAL", "STORE_GLOBAL", "LOAD_DEREF")
+            attributes |= _names(steps, "LOAD_ATTR", "STORE_ATTR")
+    return outer | (attributes - assigned)  # after `self.q = list(START)`, `self.q[0] = 1` changes a copy
+
+
+def _keeps_state(kind: type) -> bool:
+    """Whether objects of a class change as they are used, as models, agents and recorders do."""
+    methods = (f for f in _functions(kind) if _is_own(f) and not f.__name__.endswith("init__"))
+    changes = (steps for method in methods for steps, _ in _changes(method))
+    return issubclass(kind, mesa.Model | mesa.Agent) or any(
+        step.argval == "self" for steps in changes for step in steps
+    )
 
 
 def _named(code: Any) -> dict[str, Any]:
@@ -141,14 +199,22 @@ def _named(code: Any) -> dict[str, Any]:
     for function in filter(_is_own, _functions(code)):
         space, steps = function.__globals__, list(_steps(function))
         used = {name: space[name] for name in sorted(_names(steps, "LOAD_GLOBAL")) if name in space}
-        used |= inspect.getclosurevars(function).nonlocals
-        for module in filter(_is_own, filter(inspect.ismodule, used.values())):
-            attributes = _names(steps, "LOAD_ATTR", "LOAD_METHOD")
-            named |= {name: value for name, value in vars(module).items() if name in attributes}
+        used = _public(used) | enclosed(function)
+        attributes = _names(steps, "LOAD_ATTR", "LOAD_METHOD")
+        modules = list(filter(inspect.ismodule, used.values()))
+        for module in filter(_is_own, modules):  # the list grows by the modules of a package
+            found = {name: value for name, value in _public(vars(module)).items() if name in attributes}
+            modules += [value for value in found.values() if inspect.ismodule(value) and value not in modules]
+            named |= found
         named |= used
         defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
         named |= {text(value): value for value in defaults if _is_code(value)}
     for base in reversed(getattr(code, "__mro__", ())):
         if _is_own(base):
-            named |= {k: v for k, v in vars(base).items() if inspect.isclass(v) or not _is_code(_bare(v))}
-    return {name: value for name, value in named.items() if not name.startswith("__")}
+            members = _public(vars(base)).items()
+            named |= {k: v for k, v in members if inspect.isclass(v) or not _is_code(_bare(v))}
+    return named
+
+
+def _public(space: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in space.items() if not name.startswith("__")}

@@ -1,9 +1,11 @@
 """How values and code are named in tables and manifests, the same in every process."""
 
+import dis
 import hashlib
 import inspect
 from collections.abc import Iterator, Mapping
-from functools import partial
+from contextlib import suppress
+from functools import lru_cache, partial
 from types import CodeType
 from typing import Any
 
@@ -62,20 +64,37 @@ def built_in(code: Any) -> bool:
     return module.startswith(("operantlab.", "mesa.model", "mesa.agent"))
 
 
-def instructions(code: Any) -> Iterator[Any]:
-    """What a user's function does, without its comments or line numbers."""
-    if isinstance(code, CodeType):
-        yield code.co_code, code.co_names
-        for constant in code.co_consts:
-            yield from instructions(constant) if isinstance(constant, CodeType) else [text(constant)]
-    elif not built_in(code):
-        yield from instructions(code.__code__)
-        yield text(code.__defaults__), text(code.__kwdefaults__)
-        yield _plain(inspect.getclosurevars(code).nonlocals)
+def instructions(function: Any) -> Iterator[Any]:
+    """What a user's function does, without its comments, docstring or line numbers."""
+    if not built_in(function):
+        yield _operations(function.__code__)
+        yield text(function.__defaults__), text(function.__kwdefaults__)
+        yield {name: value for name, value in enclosed(function).items() if isinstance(value, Cell)}
+
+
+@lru_cache(maxsize=1024)
+def _operations(code: CodeType) -> str:
+    """The bytecode, with constants in place of their numbers, which a docstring would shift."""
+    constants = [_operations(c) if isinstance(c, CodeType) else text(c) for c in code.co_consts]
+    steps = [
+        (step.opname, constants[step.arg or 0] if step.opcode in dis.hasconst else step.arg)
+        for step in dis.get_instructions(code)
+    ]
+    return digest(repr([steps, code.co_names]))
+
+
+def enclosed(function: Any) -> dict[str, Any]:
+    """The variables that a function takes from the functions around it, if they have a value yet."""
+    values = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):
+            values[name] = cell.cell_contents
+    return values
 
 
 def _plain(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if isinstance(value, Cell)}
+    data = Cell | list | tuple | dict | np.ndarray | np.generic
+    return {name: v for name, v in values.items() if isinstance(v, data) and " at 0x" not in repr(v)}
 
 
 def _call(name: str, args: tuple[Any, ...], keywords: Mapping[str, Any]) -> str:

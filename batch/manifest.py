@@ -28,7 +28,7 @@ def manifest_of(plan: Plan) -> dict[str, Any]:
         "seed": plan.seed,
         "repetitions": plan.repetitions,
         "runs": plan.size,
-        "code": fingerprints(plan.code),
+        "code": fingerprints(plan.code, procedure.measure),
         "versions": _versions(),
         "design": [
             [{name: label(value) for name, value in level.items()} for level in factor]
