@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -68,17 +69,23 @@ def check_same_study(folder: Path, new: dict[str, Any], trust_edits: bool) -> No
             f"{new['rules']}. Use another folder."
         )
     for name in ("model", "seed", "measure", "max_steps"):
-        if old.get(name) != new[name]:
+        if _unmarked(old.get(name)) != _unmarked(new[name]):
             raise ValueError(
                 f"{folder} holds a different study: its {name} is {old.get(name)!r}, not {new[name]!r}. "
                 "Use another folder."
             )
     edited = [name for name, digest in new["code"].items() if old.get("code", {}).get(name, digest) != digest]
+    edited += [f"the {name}" for name in ("model", "measure") if old[name] != new[name]]
     if edited and not trust_edits:
         raise ValueError(
             f"{folder} holds results from a different version of {', '.join(edited)}. Use another folder, "
             "or pass trust_edits=True if the edit changes no stored result."
         )
+
+
+def _unmarked(name: Any) -> str:
+    """A name without the digests that tell lambdas apart: a lambda that differs has been edited."""
+    return re.sub(r"lambda \w{16}", "lambda", str(name))
 
 
 @cache

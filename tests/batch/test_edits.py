@@ -71,9 +71,9 @@ def run_cells(source):
     return notebook
 
 
-def go_on(notebook, out, repetitions):
+def go_on(notebook, out, repetitions, **more):
     options = {"seed": 1, "measure": notebook["measure"], "workers": 1, "progress": False, "out": out}
-    return sweep(notebook["Home"], {"ticks": 2, "n": 1}, repetitions, **options)
+    return sweep(notebook["Home"], {"ticks": 2, "n": 1}, repetitions, **options, **more)
 
 
 @pytest.mark.parametrize(
@@ -130,3 +130,11 @@ def test_an_edit_to_an_object_that_measures_is_refused(tmp_path, measure, number
         go_on(run_cells(NOTEBOOK + SCORER + measure), tmp_path, repetitions)
     with pytest.raises(ValueError, match="different"):
         go_on(run_cells(NOTEBOOK + SCORER.replace(number, "0") + measure), tmp_path, 3)
+
+
+def test_an_edited_lambda_can_be_trusted(tmp_path):
+    go_on(run_cells(NOTEBOOK), tmp_path, 1)
+    edited = run_cells(NOTEBOOK.replace("limits[0]", "limits[-1]"))
+    with pytest.raises(ValueError, match="different version of the measure"):
+        go_on(edited, tmp_path, 2)
+    assert len(go_on(edited, tmp_path, 2, trust_edits=True)) == 2
