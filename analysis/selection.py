@@ -46,7 +46,7 @@ def find_column(table: pd.DataFrame, name: str) -> str:
     """The table's own spelling of a column's name, which may differ in case and padding."""
     if name in table.columns:
         return name
-    matches = [column for column in table.columns if _folded(column) == _folded(name)]
+    matches = [column for column in table.columns if folded(column) == folded(name)]
     if len(matches) != 1:
         problem = "Several columns are" if matches else "No column is"
         raise ValueError(f"{problem} called {name!r}. The columns are {listing(table.columns, 40)}.")
@@ -123,7 +123,8 @@ def select_counts(
     return Selection(table.rename(columns=names), [names.get(name, name) for name in groups], left_out)
 
 
-def _folded(value: object) -> str:
+def folded(value: object) -> str:
+    """A name or label without its case and padding."""
     return " ".join(str(value).split()).casefold()
 
 
@@ -131,10 +132,10 @@ def _matches(column: pd.Series, values: list[object]) -> np.ndarray:
     """The rows that hold any of the values: the same number, or the same text in any case."""
     numeric = column.dtype.kind in "iuf"
     codes, present = pd.factorize(column, use_na_sentinel=False)
-    cells = present if numeric else present.map(_folded)
+    cells = present if numeric else present.map(folded)
     chosen = np.zeros(len(present), dtype=bool)
     for value in values:
-        wanted = _folded(value)
+        wanted = folded(value)
         same = cells == (pd.to_numeric(wanted.replace(",", "."), errors="coerce") if numeric else wanted)
         if wanted in ("", "na"):
             same |= present.isna()

@@ -107,7 +107,7 @@ def calibrate(
     with plain_errors():
         table = read(file, **{name: options.pop(name) for name in ("sheet", "decimal", "encoding")})
         given = {name: value for name, value in options.items() if value not in (None, ())} | settings
-        if {"behavior", "tick"} <= set(table):
+        if _is_event_log(table, responses):
             _refuse_options_for_counts(context)
             show(calibration.fit_likelihood(table, by=list(by) or None, **given))
             return
@@ -124,6 +124,13 @@ def calibrate(
         if plot:
             found.plot().savefig(plot, dpi=200)
             click.echo(f"Saved the figure as {plot}.", err=True)
+
+
+def _is_event_log(table: pd.DataFrame, responses: tuple[str, str]) -> bool:
+    from ..analysis.selection import folded
+
+    names = set(map(folded, table))
+    return "behavior" in names and folded(responses[0]) not in names
 
 
 def _refuse_options_for_counts(context: click.Context) -> None:

@@ -10,7 +10,8 @@ import pandas as pd
 
 from ...agents import Organism
 from ...agents.compiled import CompiledOrganism
-from ...analysis.columns import Names, numbers
+from ...analysis.columns import Names, listed, numbers
+from ...analysis.selection import folded
 from ...engine.compiling import entry
 from ...engine.contract import OTHER, Consequence
 from ...engine.replay import TRIAL, relive
@@ -25,6 +26,7 @@ from .subjects import Key, subjects_of
 
 COPIES = 30
 MOST_STIMULI = 10_000
+_COLUMNS = ("subject", "AgentID", "tick", "reinforcers", "stimulus", *Consequence._fields)
 
 
 @dataclass(frozen=True)
@@ -124,10 +126,19 @@ def replay(
 
 def records_of(events: pd.DataFrame, by: Names, schedule: Any) -> Iterator[tuple[Key, pd.DataFrame, Record]]:
     """Each subject's name, rows and record."""
+    events = with_standard_names(events)
     behaviors = _whole(events, "behavior", OTHER, MOST_ALTERNATIVES - 1)
     if by is None:
         by = next((name for name in ("subject", "AgentID") if name in events), None)
+    else:
+        spelled = {folded(name): name for name in events}
+        by = [name if name in events else spelled.get(folded(name), name) for name in listed(by)]
     if schedule is None:
+        if behaviors.max(initial=0) > 1 and 0 not in behaviors:
+            raise ValueError(
+                f"behavior goes up to {behaviors.max()} and is never 0. Number the alternatives from 0, "
+                "with -1 for other behavior."
+            )
         stimuli = [_whole(events, n, 0, MOST_STIMULI) for n in ("stimulus", "next_stimulus") if n in events]
         # A log of nothing but the first alternative is exclusive preference, not a single schedule.
         alternatives = max(behaviors.max(initial=0) + 1, 1 if (behaviors == OTHER).any() else 2)
@@ -139,6 +150,14 @@ def records_of(events: pd.DataFrame, by: Names, schedule: Any) -> Iterator[tuple
             rows = rows.iloc[np.argsort(pd.factorize(rows["AgentID"])[0], kind="stable")]
         _check_order(rows)
         yield key, rows, Record(_trials(rows, options), options)
+
+
+def with_standard_names(events: pd.DataFrame) -> pd.DataFrame:
+    """The log with its columns spelled as the simulator's are, whatever their case and padding."""
+    if not isinstance(events, pd.DataFrame):
+        raise TypeError(f"Expected a DataFrame, not {type(events).__name__}. Read a file with read_table.")
+    absent = {folded(name): name for name in _COLUMNS if name not in events}
+    return events.rename(columns=lambda name: absent.get(folded(name), name))
 
 
 def states_chances(kind: type[Organism]) -> bool:

@@ -162,3 +162,20 @@ def test_the_commands_take_an_event_log_from_a_pipe():
     assert [line.split(",")[1] for line in predicted.stdout.splitlines()[1::2]] == ["wsls", "base rate"]
     refused = CliRunner().invoke(main, ["calibrate", "-", "--where", "phase=1"], input=text)
     assert "--where is for a table of counts" in refused.stderr
+
+
+def test_a_labs_own_log_is_read_whatever_the_case_of_its_names():
+    trials = pd.concat([FIVE_TRIALS.assign(punishment=[0, 1, 0, 0, 0], subject=name) for name in "ab"] * 4)
+
+    def fitted(log, *options):
+        arguments = ["calibrate", "-", "--free", "tau", *options]
+        return CliRunner().invoke(main, arguments, input=log.to_csv(index=False)).stdout
+
+    assert [line[:7] for line in fitted(trials).splitlines()[1:]] == ["a,q,tau", "b,q,tau"]
+    capitals = trials.rename(columns=str.title)
+    assert fitted(capitals) == fitted(capitals, "--by", "SUBJECT") == fitted(trials)
+
+
+def test_alternatives_numbered_from_one_are_refused():
+    with pytest.raises(ValueError, match="Number the alternatives from 0"):
+        replay(FIVE_TRIALS.assign(behavior=FIVE_TRIALS.behavior + 1))
