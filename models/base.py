@@ -2,21 +2,21 @@
 
 import inspect
 from collections.abc import Iterable, Mapping
-from functools import cache, partial
+from functools import cache
 from typing import Any, ClassVar
 
 import mesa
 import pandas as pd
 
 from ..agents.compiled import CompiledOrganism
-from ..agents.kinds import KINDS, check_keywords, kinds_of
+from ..agents.kinds import check_keywords, kinds_of
 from ..agents.organism import Organism
 from ..engine.compiling import Array
-from ..engine.parameters import Flag, Integer, Parameter, adopt_defaults, parameters_of, reserved
+from ..engine.parameters import Flag, Integer, adopt_defaults, parameters_of, reserved
 from ..engine.roster import Roster
 from ..engine.seeds import Seeds, choose_seed, is_distribution
 from ..engine.stage import NO_LOG, Log
-from . import mesa_versions
+from . import mesa_versions, misuse
 from .event_log import EventLog
 from .ledger import Ledger
 from .recorder import Recorder
@@ -26,17 +26,6 @@ BLOCK = 500
 STRETCH = 2_000_000  # organism-ticks between chances to answer Ctrl-C
 AGENTS = Integer(1, 0, 1_000_000, "Organisms of each kind", slider=(1, 50, 1))
 _EVENTS = Flag(False, "Keep a tick-by-tick log")
-_AGENT_PARAMETERS = frozenset(name for kind in KINDS.values() for name in parameters_of(kind))
-_ARGUMENTS = frozenset(
-    ("agent", "n", "seed", "events", "layout", "phases", "graph", "model_reporters", "agent_reporters")
-)  # of the built-in models; they are read once
-_GUARDED = _AGENT_PARAMETERS | _ARGUMENTS
-_TOO_LATE = "{} can be given only when a model is built."
-
-
-def is_built_in(owner: type) -> bool:
-    """Whether a class is one of this package's models, and not a subclass from elsewhere."""
-    return owner.__module__.startswith("operantlab.models.")
 
 
 class OperantModel(mesa.Model):
@@ -71,6 +60,7 @@ class OperantModel(mesa.Model):
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         adopt_defaults(cls)
+        mesa_versions.declare_seed(cls)
 
     def __init__(
         self,
@@ -91,7 +81,7 @@ class OperantModel(mesa.Model):
         self.seed = choose_seed(rng, seed)
         super().__init__(rng=self.seed)
         self.kinds = kinds_of(agent)
-        self._check_class_attributes()
+        misuse.check_class_attributes(type(self), self.kinds)
         self.roster = Roster(Seeds(self.seed, condition), options)
         for name in mesa_versions.VIEWER_KEYWORDS:
             kwargs.pop(name, None)
@@ -114,12 +104,8 @@ class OperantModel(mesa.Model):
         )
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _GUARDED:
-            # A user's own model is free to use the organisms' names for something else.
-            if name in _AGENT_PARAMETERS and is_built_in(type(self)):
-                raise AttributeError(f"{name} belongs to the organisms. Use model.set({name}={value!r}).")
-            if "ledger" in vars(self) and name in self._read_once():
-                raise AttributeError(f"{_TOO_LATE.format(name)} If yours means something else, rename it.")
+        if name in misuse.GUARDED:
+            misuse.check_assignment(type(self), "ledger" in vars(self), name, value)
         super().__setattr__(name, value)
 
     @property
@@ -290,7 +276,7 @@ class OperantModel(mesa.Model):
             return [(self, name, value)]
         kinds = [*self.kinds, *{type(o): None for o in self.organisms}]
         if name in self._keywords() and not any(name in kind.keywords() for kind in kinds):
-            raise TypeError(_TOO_LATE.format(name))
+            raise TypeError(misuse.TOO_LATE.format(name))
         check_keywords([name], kinds, parameters_of(type(self)))
         self._check_for_kinds(name, value)
         changes = []
@@ -310,24 +296,6 @@ class OperantModel(mesa.Model):
             if name in parameters_of(kind) and not is_distribution(value):
                 parameters_of(kind)[name].check(value)
 
-    def _check_class_attributes(self) -> None:
-        """Refuse a subclass's `n = 5` or `tau = 1` where nothing reads it. Its own `__init__` might."""
-        cls = type(self)
-        if is_built_in(cls) or not is_built_in(cls._author("__init__")):
-            return
-        parameters = {name: p for kind in self.kinds for name, p in parameters_of(kind).items()}
-        for name in filter(partial(hasattr, cls), [*cls._read_once(), *parameters]):
-            value = getattr(cls, name)
-            if name in parameters:
-                ignored = parameters[name].accepts(value) and not isinstance(value, Parameter)
-            else:
-                ignored = not any(is_built_in(base) and name in vars(base) for base in cls.__mro__)
-            if ignored:
-                raise TypeError(
-                    f"{cls.__name__}.{name} would have no effect. Give {name}= when you build the model or, "
-                    "if it means something else, rename it."
-                )
-
     def _acts_between_steps(self) -> bool:
         events = getattr(self, "_event_list", ())  # Mesa 3.5 keeps its own next step here, and users' events
         return type(self).step is not OperantModel.step or bool(self.roster.steppers) or len(events) > 1
@@ -336,18 +304,3 @@ class OperantModel(mesa.Model):
     @cache
     def _keywords(cls) -> frozenset[str]:
         return frozenset([*inspect.signature(cls.__init__).parameters, *parameters_of(cls), "events"])
-
-    @classmethod
-    def _author(cls, name: str) -> type:
-        """The class from which this one has an attribute."""
-        return next(base for base in cls.__mro__ if name in vars(base))
-
-    @classmethod
-    @cache
-    def _read_once(cls) -> frozenset[str]:
-        """The arguments that only building the model reads. One that a user's `__init__` names is the user's."""
-        names: dict[bool, list[str]] = {True: [], False: [*parameters_of(cls)]}
-        for base in cls.__mro__[: cls.__mro__.index(OperantModel) + 1]:
-            if "__init__" in vars(base):
-                names[is_built_in(base)] += inspect.signature(vars(base)["__init__"]).parameters
-        return _ARGUMENTS.intersection(names[True]).difference(names[False])

@@ -1,6 +1,8 @@
 """The differences between Mesa's versions that a model has to know."""
 
 import copyreg
+import inspect
+from typing import Any
 
 import mesa
 from mesa.discrete_space import DiscreteSpace
@@ -11,6 +13,21 @@ NEEDS_IDLE_STEP = mesa.__version__.startswith(("3.3.", "3.4."))
 
 # Keywords that SolaraViz passes to any model that takes **kwargs.
 VIEWER_KEYWORDS = ("scenario",)
+
+
+def declare_seed(model: Any) -> None:
+    """Show `seed` in the signature of a model class whose `__init__` passes it on among its `**kwargs`.
+
+    From Mesa 3.4, batch_run writes its own seed, or None, to `seed` if it finds that name, and otherwise over `rng`.
+    """
+    _, *arguments = inspect.signature(model.__init__).parameters.values()
+    if (
+        arguments
+        and arguments[-1].kind is arguments[-1].VAR_KEYWORD
+        and "seed" not in (a.name for a in arguments)
+    ):
+        arguments.insert(-1, inspect.Parameter("seed", inspect.Parameter.KEYWORD_ONLY, default=None))
+    model.__signature__ = inspect.Signature(arguments)
 
 
 def number_agent(model: mesa.Model, agent: mesa.Agent) -> None:

@@ -44,10 +44,8 @@ class Recorder(mesa.DataCollector):
 
     def _record_agents(self, model: Any) -> list[_Collection]:
         page, roster = self.ledger.pages[-1], self.ledger.roster
-        if (
-            page.tick != roster.tick or page.seats is not roster.everyone.seats
-        ):  # a user's own call of collect
-            page = self.ledger.page(model.steps)
+        if page.tick != roster.tick or page.seats is not roster.everyone.seats:
+            page = self.ledger.page(model.steps)  # the user has called collect between steps
         reported = {}
         if self.agent_reporters != self._built_in:
             for name, reporter in self.agent_reporters.items():

@@ -15,7 +15,8 @@ from ...engine.roster import Group, options_for
 from ...engine.society import settle
 from ...engine.stage import RESPONSES, Log
 from .. import mesa_versions
-from ..base import OperantModel, is_built_in
+from ..base import OperantModel
+from ..misuse import author, is_built_in
 from .outcome import Names, Outcome, RuleError, Sheet, gather
 from .society import Society
 from .timeline import Timeline
@@ -96,7 +97,9 @@ class SocialModel(OperantModel):
             **kwargs,
         )
         self.roster.suited = dict(self.agent_defaults)
-        if is_built_in(self._author("agent_defaults")):  # its alpha is not the alpha of a user's own agent
+        if is_built_in(
+            author(type(self), "agent_defaults")
+        ):  # its alpha is not the alpha of a user's own agent
             self.roster.suited_to = tuple(KINDS.values())
         self.ledger.punishers = self.ledger.other = True
         self.recorder.update_columns()
@@ -242,7 +245,7 @@ class SocialModel(OperantModel):
             )
         if type(self).rule is not SocialModel.rule and self._hides_rule_for():
             raise TypeError(
-                f"{model}.rule_for would never be called, because {self._author('rule').__name__} has a rule. "
+                f"{model}.rule_for would never be called, because {author(type(self), 'rule').__name__} has a rule. "
                 "Override rule, or write rule = SocialModel.rule to replace that with rule_for."
             )
         known = _keywords_below(Organism)
@@ -253,7 +256,7 @@ class SocialModel(OperantModel):
 
     def _hides_rule_for(self) -> bool:
         """Whether `rule` comes from a base that knows nothing of a subclass's `rule_for`."""
-        base: Any = self._author("rule")
+        base: Any = author(type(self), "rule")
         return getattr(base, "rule_for", None) is SocialModel.rule_for is not type(self).rule_for
 
     def _add_group_reporters(self, behaviors: Names) -> None:

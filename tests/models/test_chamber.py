@@ -56,6 +56,20 @@ def test_python_the_command_and_batch_run_give_the_same_counts():
     assert set(rows.seed) == set(printed.seed) == {7}
 
 
+def test_batch_run_seeds_a_subclass_that_passes_its_keywords_on():
+    class Lean(Chamber):
+        def __init__(self, interval=60, **kwargs):
+            super().__init__(f"RI {interval}", **kwargs)
+
+    class Named(Lean):
+        def __init__(self, rng=None, **kwargs):
+            super().__init__(rng=rng, **kwargs)
+
+    for model in (Lean, Named):
+        rows = mesa.batch_run(model, {"ticks": 10, "rng": [7, 8]}, display_progress=False)
+        assert [row["seed"] for row in rows] == [7, 8]
+
+
 def test_batch_run_gives_the_same_on_several_processes():
     def run(processes):
         rows = mesa.batch_run(
