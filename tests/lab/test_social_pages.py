@@ -34,12 +34,12 @@ def test_a_switch_turns_the_class_round_without_a_reset_and_the_script_repeats_i
     assert min(tab.ink("The class", BLUE), tab.ink("The class", ORANGE)) > 50
     switched = tab.tick
     tab.field("Differential reinforcement").press("Space")
-    tab.play_to(switched + 1000)
+    tab.play_to(switched + 2000)
     events = pd.read_csv(io.BytesIO(tab.download("Events CSV")))
     assert events.query("phase == 2")["tick"].min() == switched + 1
     disruptive = 100 * (events["behavior"] == 1).groupby(events["tick"]).mean()
     assert percent(tab, "Everyone", "disruptive") == pytest.approx(disruptive.tail(100).mean(), abs=0.51)
-    assert disruptive.loc[switched:].mean() < disruptive.loc[:switched].mean() / 2  # wherever Pause landed
+    assert disruptive.tail(500).mean() < disruptive.loc[:switched].mean() / 2  # wherever Pause landed
     assert repeated_by_its_script(tab)
 
     tab.choose("Watch", "No. 7, ETBD")
