@@ -1,14 +1,13 @@
 """The user's own code behind a sweep, and digests that show whether it has been edited."""
 
 import dataclasses
-import dis
 import inspect
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property, partial
 from pathlib import Path
-from types import CodeType, ModuleType, SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import mesa
@@ -18,10 +17,10 @@ import pandas as pd
 from ..engine.parameters import Parameter
 from ..engine.seeds import is_distribution
 from ..schedules import Schedule
+from .bytecode import changes_by, names_in, steps_of, variables_of
 from .labels import Cell, built_in, digest, enclosed, instructions, text
 
 _DATA = Cell | range | np.generic | np.ndarray | pd.DataFrame | pd.Series | Schedule
-_CHANGES = {"add", "append", "clear", "extend", "insert", "pop", "remove", "setdefault", "update"}
 
 
 def code_behind(values: Iterable[Any]) -> list[Any]:
@@ -43,7 +42,7 @@ def own_modules() -> list[ModuleType]:
 def fingerprints(codes: list[Any], measure: Any = None) -> dict[str, str]:
     """A digest of each class or function that changes with its instructions and constants, not comments."""
     codes = [code for code in codes if not built_in(code)]
-    variables = _variables([function for code in codes for function in _functions(code)])
+    variables = variables_of([function for code in codes for function in _functions(code)])
     namesakes = defaultdict(list)
     for code in codes:
         constants = {name: _outline(value) for name, value in _named(code).items() if name not in variables}
@@ -143,51 +142,10 @@ def _functions(code: Any) -> list[Any]:
     return [part for part in (code, *members) if inspect.isfunction(part) and not built_in(part)]
 
 
-def _steps(code: Any) -> Iterator[dis.Instruction]:
-    """The bytecode of a class or function."""
-    blocks = [function.__code__ for function in _functions(code)]
-    for block in blocks:  # the list grows by nested functions
-        blocks += [constant for constant in block.co_consts if isinstance(constant, CodeType)]
-        yield from dis.get_instructions(block)
-
-
-def _names(steps: Iterable[dis.Instruction], *operations: str) -> set[str]:
-    """The names to which the steps apply these operations."""
-    return {step.argval for step in steps if step.opname in operations}
-
-
-def _changes(function: Any) -> Iterator[tuple[list[dis.Instruction], bool]]:
-    """The steps of each phrase that changes something, and whether it only assigns to an instance's attribute."""
-    phrases = defaultdict(list)  # the steps of `LOG.append` or `Rat.seen[k]` start at one place in the source
-    for step in _steps(function):
-        phrases[step.positions and (step.positions.lineno, step.positions.col_offset)].append(step)
-    for steps in phrases.values():
-        does = {step.opname for step in steps}
-        if does & {"STORE_GLOBAL", "STORE_SUBSCR"} or _names(steps, "LOAD_ATTR", "LOAD_METHOD") & _CHANGES:
-            yield steps, False
-        elif "STORE_ATTR" in does:
-            yield (
-                steps,
-                "LOAD_GLOBAL" not in does and not any(step.argval in ("cls", "__class__") for step in steps),
-            )
-
-
-def _variables(functions: list[Any]) -> set[str]:
-    """The names of what the code itself changes, such as a log or a count of the agents made so far."""
-    outer, attributes, assigned = set(), set(), set()
-    for steps, on_instance in (change for function in functions for change in _changes(function)):
-        if on_instance:
-            assigned |= _names(steps, "STORE_ATTR")
-        else:
-            outer |= _names(steps, "LOAD_GLOBAL", "STORE_GLOBAL", "LOAD_DEREF")
-            attributes |= _names(steps, "LOAD_ATTR", "STORE_ATTR")
-    return outer | (attributes - assigned)  # after `self.q = list(START)`, `self.q[0] = 1` changes a copy
-
-
 def _keeps_state(kind: type) -> bool:
     """Whether objects of a class change as they are used, as models, agents and recorders do."""
     methods = (f for f in _functions(kind) if _is_own(f) and not f.__name__.endswith("init__"))
-    changes = (steps for method in methods for steps, _ in _changes(method))
+    changes = (steps for method in methods for steps, _ in changes_by(method))
     return issubclass(kind, mesa.Model | mesa.Agent) or any(
         step.argval == "self" for steps in changes for step in steps
     )
@@ -197,10 +155,10 @@ def _named(code: Any) -> dict[str, Any]:
     """A class's attributes, and the defaults and outer names that its methods, or a function, refer to."""
     named: dict[str, Any] = {}
     for function in filter(_is_own, _functions(code)):
-        space, steps = function.__globals__, list(_steps(function))
-        used = {name: space[name] for name in sorted(_names(steps, "LOAD_GLOBAL")) if name in space}
+        space, steps = function.__globals__, list(steps_of(function))
+        used = {name: space[name] for name in sorted(names_in(steps, "LOAD_GLOBAL")) if name in space}
         used = _public(used) | enclosed(function)
-        attributes = _names(steps, "LOAD_ATTR", "LOAD_METHOD")
+        attributes = names_in(steps, "LOAD_ATTR", "LOAD_METHOD")
         modules = list(filter(inspect.ismodule, used.values()))
         for module in filter(_is_own, modules):  # the list grows by the modules of a package
             found = {name: value for name, value in _public(vars(module)).items() if name in attributes}
