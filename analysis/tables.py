@@ -80,7 +80,7 @@ def _sheet(data: bytes, sheet: str | None, encoding: str) -> Sheet:
     if sheet is not None:
         raise ValueError(f"a text file has no sheet {sheet!r}. Leave --sheet out.")
     text = decode(data, encoding)
-    if re.search(r"Start Date: .*[\r\n]End Date: ", text[:2000]):
+    if re.search(r"(^|[\r\n])Start Date: .*[\r\n]End Date: ", text[:2000]):
         raise ValueError("this is a MED-PC file. Turn it into a table with `operantlab read`.")
     return text_sheet(text)
 

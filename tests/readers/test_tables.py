@@ -56,6 +56,7 @@ SAME = {
     "title": "Pigeons, spring, 2024\n\n" + EUROPEAN,
     "title as wide as the table": "one,two,three,four,five\n" + CLEAN,
     "title of two lines in one cell": '"Pigeons\nin spring"\n' + CLEAN,
+    "title with dates": "Study Start Date: May\nEnd Date: June\n" + CLEAN,
     "separator hint": "sep=;\n" + EUROPEAN,
     "padding": CLEAN.replace(",", " ,\u00a0"),
     "padding before quotes": CLEAN.replace(",30,", ', "30",'),
