@@ -4,7 +4,7 @@ import dataclasses
 import inspect
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, cached_property, partial
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
@@ -77,16 +77,16 @@ def _name(value: Any) -> str:
 
 def _contents(value: Any) -> Iterator[tuple[int, Any]]:
     """The value and all that is in it, each with its depth. What is met twice is opened once."""
-    waiting, opened = [(0, value)], {}
+    waiting, opened, keeps_state = [(0, value)], {}, cache(_keeps_state)  # once for all objects of a class
     while waiting:
         depth, value = waiting.pop()
         yield depth, value
         if not isinstance(value, Cell) and id(value) not in opened:
             opened[id(value)] = value  # kept, so that nothing else gets its id
-            waiting += [(depth + 1, part) for part in _parts(value)]
+            waiting += [(depth + 1, part) for part in _parts(value, keeps_state)]
 
 
-def _parts(value: Any) -> Iterator[Any]:
+def _parts(value: Any, keeps_state: Callable[[type], bool]) -> Iterator[Any]:
     """What a collection, a partial function or an object of the user's own is made of."""
     if isinstance(value, dict):
         yield from value.items()
@@ -103,7 +103,7 @@ def _parts(value: Any) -> Iterator[Any]:
     kind = type(value)
     if own := _is_own(kind):
         yield kind
-    if kind is SimpleNamespace or (own and not _keeps_state(kind)):
+    if kind is SimpleNamespace or (own and not keeps_state(kind)):
         fields = [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
         yield {name: getattr(value, name, None) for name in fields or getattr(value, "__dict__", [])}
 
