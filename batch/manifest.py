@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from .edits import fingerprints
+from .edits import code_behind, fingerprints
 from .labels import label, text
 from .plan import Plan
 
@@ -29,7 +29,7 @@ def manifest_of(plan: Plan) -> dict[str, Any]:
         "seed": plan.seed,
         "repetitions": plan.repetitions,
         "runs": plan.size,
-        "code": fingerprints(plan.code, procedure.measure),
+        "code": fingerprints(code_behind(plan.ingredients()), procedure.measure),
         "versions": _versions(),
         "design": [
             [{name: label(value) for name, value in level.items()} for level in factor]

@@ -4,13 +4,11 @@ import inspect
 import secrets
 import warnings
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .designs import MAX_RUNS, Design, Parameters, whole_number
-from .edits import code_behind
 from .labels import describe, label
 from .runs import SEED_NAMES, Procedure, Run
 
@@ -82,11 +80,6 @@ class Plan:
     def ingredients(self) -> list[Any]:
         """The model, the measure and every level."""
         return [self.procedure.model, self.procedure.measure, *(value for _, value in self.design.settings())]
-
-    @cached_property
-    def code(self) -> list[Any]:
-        """The classes and functions behind the ingredients."""
-        return code_behind(self.ingredients())
 
     def runs(self, numbers: np.ndarray) -> list[Run]:
         """The runs that have these numbers."""
