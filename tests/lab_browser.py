@@ -21,6 +21,8 @@ def launch(playwright):
     """The browser that OPERANTLAB_BROWSER names, or Chromium on the PATH, or else Playwright's own."""
     found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
     path = os.environ.get("OPERANTLAB_BROWSER") or next(filter(None, found), None)
+    if "firefox" in os.path.basename(path or "").lower():  # an ordinary Firefox, not Playwright's build
+        return playwright.firefox.launch(channel="moz-firefox", executable_path=path)
     return playwright.chromium.launch(executable_path=path)
 
 
@@ -76,8 +78,12 @@ class Tab:
         return self.page.get_by_label(label, exact=True)
 
     def enter(self, label, text):
-        self.field(label).fill(str(text))
-        self.field(label).press("Enter")
+        """Type key by key, since Firefox does not count a text that a script filled in as a change."""
+        field = self.field(label)
+        field.select_text()
+        field.press("Delete")
+        field.press_sequentially(str(text))
+        field.press("Enter")
 
     def choose(self, label, option):
         self.field(label).select_option(label=option)

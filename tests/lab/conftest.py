@@ -11,13 +11,13 @@ expect.set_options(timeout=30_000)
 def browser():
     with sync_playwright() as playwright:
         try:
-            chromium = launch(playwright)
+            browser = launch(playwright)
         except Error:
             if os.environ.get("CI"):
                 raise
             pytest.skip("no browser: run `playwright install chromium`, or set OPERANTLAB_BROWSER to one")
-        yield chromium
-        chromium.close()
+        yield browser
+        browser.close()
 
 
 @pytest.fixture(scope="session")
