@@ -21,7 +21,8 @@ _SUBJECT_LABELS = (
     "Rep",
     "Sch",
 )
-FEWEST_RISING = {2: 20, 4: 8}  # rows that never fall, by the number of counts; fewer may be sorted conditions
+# Rows that never fall, by the number of counts. Fewer may be sorted conditions.
+FEWEST_RISING = {2: 20, 3: 8, 4: 8}
 PART_LABELS = ("component", "link", "stimulus", "component_name", "stimulus_name")  # of the parts of a phase
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..columns import Names, counts, listed, pair, rates, share
+from ..groups import Groups
 from ..pooling import conditions_by
 from .least_squares import FEWEST_CONDITIONS, bootstrap_intervals, fit_curves, goodness, notes, regress
 
@@ -51,8 +52,7 @@ def fit_matching(
         a value is missing and is otherwise empty. `magnitudes` adds ``a_magnitude`` and its error;
         `bootstrap` adds ``a_low``, ``a_high`` and the like for every parameter.
     """
-    y, predictors, usable = _variables(table, responses, reinforcers, magnitudes)
-    everything = conditions_by(table, by, listed(responses) + listed(reinforcers))
+    everything, y, predictors, usable = _variables(table, by, responses, reinforcers, magnitudes)
     groups, xs, ys = everything.take(usable), [x[usable] for x in predictors.values()], y[usable]
     fit = regress(groups, xs, ys)
     quality = goodness(groups, ys, fit.residuals, parameters=len(xs) + 1)
@@ -110,8 +110,8 @@ def matching_residuals(
         ``residual`` and ``standardized`` (the residual over the fit's residual standard deviation).
         The last three are NaN in a group that cannot be fitted.
     """
-    y, predictors, usable = _variables(table, responses, reinforcers, magnitudes)
-    groups, y = conditions_by(table, by).take(usable), y[usable]
+    everything, y, predictors, usable = _variables(table, by, responses, reinforcers, magnitudes)
+    groups, y = everything.take(usable), y[usable]
     residuals = regress(groups, [x[usable] for x in predictors.values()], y).residuals
     with np.errstate(divide="ignore", invalid="ignore"):
         deviation = np.sqrt(groups.sum(residuals**2) / (groups.sizes - len(predictors) - 1))
@@ -126,14 +126,15 @@ def matching_residuals(
 
 
 def _variables(
-    table: pd.DataFrame, responses: Names, reinforcers: Names, magnitudes: Names
-) -> tuple[np.ndarray, dict[str, np.ndarray], np.ndarray]:
-    """The log response ratio, the log ratio that each exponent multiplies, and the rows where all exist."""
+    table: pd.DataFrame, by: Names, responses: Names, reinforcers: Names, magnitudes: Names
+) -> tuple[Groups, np.ndarray, dict[str, np.ndarray], np.ndarray]:
+    """The groups, the log response ratio, the log ratio that each exponent multiplies, and the rows where all exist."""
     y = log_ratio(table, responses, "responses")
     predictors = {"a": log_ratio(table, reinforcers, "reinforcers")}
     if magnitudes is not None:
         predictors["a_magnitude"] = log_ratio(table, magnitudes, "magnitudes")
-    return y, predictors, np.all([np.isfinite(x) for x in (y, *predictors.values())], axis=0)
+    groups = conditions_by(table, by, listed(responses) + listed(reinforcers))
+    return groups, y, predictors, np.all([np.isfinite(x) for x in (y, *predictors.values())], axis=0)
 
 
 def log_ratio(table: pd.DataFrame, names: Names, argument: str) -> np.ndarray:
@@ -248,7 +249,7 @@ def changeover_profile(
         that is no peak.
     """
     x, y = share(table, reinforcers, "reinforcers"), rates(table, changeovers, per)
-    usable, everything = np.isfinite(x + y), conditions_by(table, by)
+    usable, everything = np.isfinite(x + y), conditions_by(table, by, [changeovers, *listed(reinforcers)])
     groups, x, y = everything.take(usable), x[usable], y[usable]
     fit = regress(groups, [x, x**2], y)
     intercept, linear, quadratic = fit.coefficients.T

@@ -25,6 +25,10 @@ MAX_COLUMNS = 2_000
 MAX_CELLS = 50_000_000
 HEAD = 100  # filled rows in which to look for the header
 _COUNT_NAME = re.compile(r"[BRP][0-9]+", re.IGNORECASE)
+_JSON = re.compile(r'[\s\[]*\{\s*"|\s*\[\s*\[')
+_MARKDOWN = re.compile(
+    r"^ *(```.*|~~~.*|[|: ]*-{3,}[: ]*\|[-|: ]*)$", re.MULTILINE
+)  # a fence, or a header's rule
 
 Rows = dict[int, list[str]]  # the cells of each filled row, under the number that a spreadsheet shows
 
@@ -82,11 +86,13 @@ def read_table(
 
 def _text_rows(data: bytes, sheet: str | None, encoding: str) -> tuple[Rows, str]:
     """A text file's rows, and their separator."""
-    text = decode(data, encoding)
+    text = _MARKDOWN.sub("", decode(data, encoding))
     if sheet is not None:
         raise ValueError(f"a text file has no sheet {sheet!r}. Leave --sheet out.")
     if re.search(r"(?m)^Start Date: .*\nEnd Date: ", text[:2000]):
         raise ValueError("this is a MED-PC file. Turn it into a table with `operantlab read`.")
+    if _JSON.match(text):
+        raise ValueError("this is JSON, not a table. Save the data as CSV, TSV or .xlsx.")
     separator, head = _find_separator(text)
     _check_size(text.count("\n"), len(head[_find_header(head)]))
     # Only a strict reading notices that two stray quotation marks have joined the rows between them.
