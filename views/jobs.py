@@ -2,13 +2,17 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 import solara
 
+from .settings import Settings
 from .tabs import refresh, use_kept, use_page_state
 
 LOOK_EVERY = 0.25  # seconds between two pictures of a job's progress
+Request = TypeVar("Request")
+Result = TypeVar("Result")
 
 
 class Job:
@@ -86,3 +90,43 @@ def use_job(
     _, before = use_page_state().kept.get(name, ((), None))
     job = use_kept(name, lambda: Job(work, before), dependencies)
     return job, use_progress(job, redraw)
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Request, Result]):
+    """A result with the request that gave it. Its labels and files come from these two, never from the controls.
+
+    Attributes
+    ----------
+    job, busy
+        The latest job, which may be working on a later request.
+    ran, result
+        The request and what it gave, or None until there is a result.
+    """
+
+    job: Job
+    busy: bool
+    ran: Request | None
+    result: Result | None
+
+
+def use_outcome(
+    name: str, request: Request | None, work: Callable[[Request, Job], Result | None], keep: bool = False
+) -> Outcome[Request, Result]:
+    """A Solara hook: what `work` gives for a request. A request of None asks for nothing.
+
+    With `keep`, a result stays until a later request has given another.
+    """
+    job, busy = use_job(name, lambda job: None if request is None else work(request, job), [request])
+    latest: list[Any] = use_kept(f"{name} outcome", lambda: [None, None], [] if keep else [job])
+    if job.result is not None:
+        latest[:] = request, job.result
+    return Outcome(job, busy, *latest)
+
+
+def to_correct(*controls: Settings) -> str:
+    """Why nothing can be run or saved, if a control shows an entry that was refused and so is not in use."""
+    for settings in controls:
+        for name, cause in settings.errors.items():
+            return f"Correct “{settings.label(name)}” first. {cause}"
+    return ""

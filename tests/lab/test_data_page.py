@@ -8,12 +8,14 @@ from operantlab.analysis import read_table
 from operantlab.views.jobs import Job
 from operantlab.views.pages.data import (
     MOST_BYTES,
+    DataFile,
     columns_of,
     compare,
     findings,
     fits_table,
     guessed,
     law,
+    misfit,
     sensitivities,
 )
 
@@ -102,7 +104,9 @@ def test_the_column_of_subjects_is_recognized(name):
 
 def found_in(text):
     table = read_table(text.encode())
-    found = compare(findings(table, "file.csv", {}, columns_of(table).values), Job(lambda job: None))
+    found = compare(
+        findings(DataFile(table, "file.csv", {}), columns_of(table).values), Job(lambda job: None)
+    )
     law(found, found.subjects[0]), sensitivities(found), fits_table(found)
     return found
 
@@ -122,7 +126,67 @@ def found_in(text):
 def test_where_agents_cannot_be_run_the_subject_stays_and_a_note_says_why(text, note):
     found = found_in(text)
     assert found.fits["agent"].tolist() == ["observed"]
-    assert note in found.notes[-1]
+    assert note in found.gaps["all"]
+
+
+def timed(length, counts):
+    schedules = ("conc VI 30 VI 240", "conc VI 60 VI 120", "conc VI 120 VI 60", "conc VI 240 VI 30")
+    rows = (f"{schedule},{length},{row}" for schedule, row in zip(schedules, counts, strict=True))
+    return "\n".join(["schedule,ticks,B1,B2,R1,R2", *rows])
+
+
+BUSY = ("500,100,25,3", "400,200,14,7", "200,400,7,14", "100,500,3,25")
+SLOW = ("50,10,12,2", "40,20,9,5", "20,40,5,9", "10,50,2,12")
+
+
+@pytest.mark.parametrize(
+    ("counts", "cause"),
+    [(BUSY, "it would have responded 40 times a second"), (SLOW, "too few sessions of 15 seconds brought")],
+)
+def test_minutes_given_as_seconds_are_named_as_the_cause(counts, cause):
+    gap = found_in(timed(15, counts)).gaps["all"]
+    assert cause in gap
+    assert gap.endswith("If the lengths are in minutes, give them in seconds.")
+    right = found_in(timed(900, counts))
+    assert right.gaps == {}
+    assert right.fits["a"].notna().sum() == 3
+
+
+def test_agents_in_too_few_conditions_say_why_they_have_no_exponent():
+    found = found_in("schedule,B1,B2,R1,R2\n" + "conc VI 20 VI 40,9,5,4,2\nconc VI 40 VI 20,5,9,2,4\n" * 2)
+    assert found.gaps["all"].endswith("that takes 3 conditions, and there are 2.")
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        ("AgentID,tick,behavior,reinforcers", "a log of events"),
+        ("subject,trial,Choice,outcome", "a log of events or trials"),
+        ("rat,ticks,b1,r1", "one key"),
+        ("rat,ticks,B1_per_min,R1_per_hour", "one key"),
+        ("rat,presses,pellets", "one key"),
+    ],
+)
+def test_a_table_of_another_kind_is_told_what_it_is(header, cause):
+    assert cause in misfit(pd.DataFrame(columns=header.split(",")))
+
+
+def test_counts_under_other_names_are_not_taken_for_another_kind_of_table():
+    assert misfit(read_table(BIRDS.encode())) == ""
+
+
+def test_the_page_gives_the_cause_when_a_file_does_not_suit_it(visit):
+    tab = visit("data")
+    for name, text, cause in [
+        ("log.csv", "AgentID,tick,behavior,reinforcers\n1,1,0,0\n", "a log of events"),
+        ("birds.json", '[{"B1": 1, "B2": 2}]', "birds.json: this is JSON"),
+        ("minutes.csv", timed(15, BUSY), "If the lengths are in minutes"),
+    ]:
+        give(tab, name, text.encode())
+        expect(tab.page.get_by_role("alert")).to_contain_text(cause)
+    tab.enter("Seed", "x")
+    expect(tab.button("Fits CSV")).to_be_disabled()
+    expect(tab.page.get_by_role("group", name="Take away")).to_contain_text("Correct “Seed” first.")
 
 
 def test_a_column_with_too_many_subjects_is_refused():

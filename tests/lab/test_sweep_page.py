@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
@@ -29,11 +30,17 @@ def test_the_study_file_makes_the_table_that_the_page_shows(visit, tmp_path):
     expect(tab.chart("Heat map")).to_be_visible()
     tab.enter("First values", "0.1, 7")
     expect(tab.alert("First values")).to_contain_text("For 7%, write 0.07")
+    files = tab.page.get_by_role("group", name="Take away")
+    expect(files).to_contain_text("Correct “First values” first. Mutation rate must be")
+    expect(files.locator("button:enabled")).to_have_text(["Copy link"])
     tab.enter("First values", "0.1, 0.3")
     tab.choose("And", "Nothing")
     tab.page.get_by_text("Fixed settings", exact=True).click()
     tab.enter("FDF mean", 25)
-    expect(tab.button("Table CSV")).to_be_disabled()
+    expect(files).to_contain_text("The study file has the present settings")
+    assert b"fdf_mean = 25" in tab.download("Study file")
+    assert b"fdf_mean=[10.0, 20.0, 40.0, 80.0]" in tab.download("Python")
+    assert len(tab.table("Table CSV")) == 6 * 4 * 3
     tab.button("Run").dblclick()
     expect(status).to_have_text("Finished 6 runs.")
     expect(tab.caption("By Mutation rate")).to_contain_text("over 6 runs")
@@ -60,6 +67,38 @@ def test_the_study_file_makes_the_table_that_the_page_shows(visit, tmp_path):
     expect(status).to_contain_text("Cancelled after")
     done = int(re.search(r"\d+", status.inner_text())[0])
     assert len(tab.table("Table CSV")) == 24 * done < 24 * 300
+    expect(tab.page.locator(".lab-charts")).to_contain_text(
+        f"Cancelled after {done} of 300 runs. Repetitions"
+    )
+
+
+def test_a_cancelled_sweep_says_what_ran_under_its_chart_and_in_its_files():
+    settings = SweepSettings()
+    settings.follow("ticks=300&warmup=100&repetitions=50&second=&first_values=0.1, 0.2, 0.3")
+    whole = Study.of(settings).run(Job(lambda job: None))
+    assert whole.in_words(settings).startswith("Repetitions: 50. Model: chamber; Agent: ETBD")
+    part = replace(whole, table=whole.table.head(57).copy())
+    part.table.attrs["complete"] = False
+    for text in (part.in_words(settings), part.text(), part.script()):
+        assert "Cancelled after 57 of 150 runs. Repetitions: 7 to 50, in 2 of 3 conditions." in text
+        assert "Repetitions: 50" not in text
+
+
+def test_none_can_be_fixed_and_the_script_repeats_it():
+    study, made = swept("model=norms&first=alpha&first_values=0.1&tau=none"), {"__name__": "__main__"}
+    assert study.fixed["tau"] is None
+    exec(study.script().replace("seed=1", "seed=1, workers=1"), made)
+    assert csv_text(made["table"]) == csv_text(study.table)
+
+
+def test_the_expectancy_agent_opens_with_a_parameter_of_its_own():
+    study = swept("agent=expectancy")
+    assert list(study.factors) == ["learning_rate"]
+    assert study.table["learning_rate"].nunique() == 5
+
+
+def test_the_word_second_in_a_message_is_not_taken_for_a_control():
+    assert SweepSettings().reworded("the first tick of a second") == "the first tick of a second"
 
 
 def test_all_interventions_are_compared_on_one_chart_and_in_the_files(tmp_path):

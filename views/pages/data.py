@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -17,7 +17,9 @@ from ...analysis.groups import Groups
 from ...analysis.pooling import refuse_blocks
 from ...batch import csv_text, sweep
 from ...batch.calibration import calibrate, compare_agents
+from ...batch.calibration.comparison import FEWEST_CONDITIONS
 from ...batch.calibration.conditions import MOST_ESTIMATED, PLACE, SUBJECT
+from ...batch.calibration.logs import is_log
 from ...batch.calibration.rates import HOUR, rate_columns, with_counts
 from ...batch.calibration.sessions import LONGEST
 from ...engine.parameters import Integer, Parameter
@@ -26,10 +28,11 @@ from ..components.controls import Controls, Field
 from ..components.files import Contents, FileButton, SaveButtons, Upload
 from ..components.layout import Button, Group, Hint, Tag, Trouble
 from ..components.plot import DASHED, FAINT, INK, Axis, Chart, Plot, matching_plot
-from ..jobs import Job, use_job
+from ..jobs import Job, to_correct, use_outcome
+from ..names import counted
 from ..page import Page
 from ..run_files import SCRIPT_HEAD
-from ..settings import Options, Settings
+from ..settings import Options, Settings, Values
 from ..setups import keywords
 from ..tabs import use_kept, use_kept_state
 
@@ -41,6 +44,9 @@ SUBJECT_NAME = re.compile(
 )
 MOST_SUBJECTS = 60
 MOST_TICKS = 1_000_000  # over the conditions of one subject: a closed tab's work ends within one of these
+FASTEST = 10  # responses a second, which no subject keeps up for a session
+BRIEF = 300  # seconds; a session that is said to be shorter may have been timed in minutes
+IN_MINUTES = "If the lengths are in minutes, give them in seconds."
 
 HEIGHT, MOST_POINTS = 310, 2_000
 CROWD = 30  # more points than this are drawn small and pale
@@ -64,6 +70,11 @@ ROLES = {
 }
 SESSIONS = {"schedule": "Schedule", "ticks": "Length in seconds"}
 LABELS = ROLES | SESSIONS | {"column": "Keep rows where", "seconds": "Seconds in each row"}
+PICKERS = {
+    "Columns": list(ROLES),
+    "Rows": ["column", "equals"],
+    "Sessions for the agents": [*SESSIONS, "seconds", "seed"],
+}
 READING = {
     "decimal": Options({"": "As in the file", ".": "Point", ",": "Comma"}, "The decimal mark"),
     "encoding": Options(
@@ -105,6 +116,36 @@ def guessed(table: pd.DataFrame) -> dict[str, str]:
     return roles | {"subject": subject, "ticks": spelled.get("ticks_counted", roles["ticks"])}
 
 
+def misfit(table: pd.DataFrame) -> str:
+    """Why a table does not seem to hold the counts of two alternatives, if that can be told."""
+    guesses = guessed(table)
+    if is_log(table):
+        return (
+            "This looks like a log of events or trials, and the page needs a row of counts for each session. "
+            "The command operantlab calibrate fits agents to a log."
+        )
+    if [role for role in COUNTS if guesses[role]] == ["B1", "R1"] or len(table.columns) < len(COUNTS):
+        return (
+            "This table has counts for one key at most, and the matching law needs two. "
+            "The command operantlab fit gives Herrnstein’s hyperbola for one key."
+        )
+    return ""
+
+
+@dataclass(eq=False)
+class DataFile:
+    """A file's table, with its name and the options with which it was read."""
+
+    table: pd.DataFrame
+    name: str
+    reading: dict[str, Any]
+
+    @classmethod
+    def read(cls, upload: Upload, reading: dict[str, Any]) -> "DataFile":
+        """Read what was uploaded."""
+        return cls(read_table(upload.contents(), upload.name, **reading), upload.name, reading)
+
+
 @dataclass(eq=False)
 class Findings:
     """The fits so far. Every table has a column `subject`.
@@ -119,6 +160,8 @@ class Findings:
         The length and the seed of the agents' sessions.
     compared
         How many subjects the agents have been through.
+    gaps
+        For each subject beside which an agent has no exponent, the reason.
     """
 
     rows: pd.DataFrame
@@ -130,6 +173,7 @@ class Findings:
         default_factory=lambda: pd.DataFrame(columns=["subject", "agent", *COUNTS])
     )
     compared: int = 0
+    gaps: dict[str, str] = field(default_factory=dict)
 
     @property
     def fitted(self) -> int:
@@ -143,8 +187,9 @@ class Findings:
         return list(self.fits["subject"].unique())
 
 
-def findings(table: pd.DataFrame, name: str, reading: dict[str, Any], values: dict[str, Any]) -> Findings:
+def findings(file: DataFile, values: dict[str, Any]) -> Findings:
     """The subjects' own fits."""
+    table = file.table
     choice: dict[str, Any] = {
         "responses": [values["B1"], values["B2"]],
         "reinforcers": [values["R1"], values["R2"]],
@@ -173,7 +218,7 @@ def findings(table: pd.DataFrame, name: str, reading: dict[str, Any], values: di
         )
     own = fit_matching(rows, "subject").assign(agent="observed")
     fits = own[["subject", "agent", "a", "log_b", "pvaf", "conditions", "dropped", "note"]]
-    return Findings(rows, fits, selection.report(), _script(name, reading, choice, roles, session), session)
+    return Findings(rows, fits, selection.report(), _script(file, choice, roles, session), session)
 
 
 def compare(found: Findings, job: Job) -> Findings:
@@ -189,8 +234,14 @@ def compare(found: Findings, job: Job) -> Findings:
 def _rows_for_agents(found: Findings, subject: str) -> pd.DataFrame:
     rows = found.rows[found.rows["subject"] == subject]
     conditions = rows["schedule"].nunique() if "schedule" in rows else MOST_ESTIMATED
-    longest = found.session["ticks"] or pd.to_numeric(rows["ticks"], errors="coerce").max()
-    if conditions * min(longest, LONGEST) > MOST_TICKS:
+    lengths = pd.to_numeric(rows.get("ticks", pd.Series(found.session["ticks"], rows.index)), errors="coerce")
+    rate = ((rows["B1"] + rows["B2"]) / lengths[lengths > 0]).median()
+    if rate > FASTEST:
+        raise ValueError(
+            f"in sessions of {lengths.median():,g} seconds, it would have responded {rate:,.0f} times a second. "
+            f"{IN_MINUTES}"
+        )
+    if conditions * min(lengths.max(), LONGEST) > MOST_TICKS:
         raise ValueError(f"its conditions last over {MOST_TICKS:,} seconds in all. Use operantlab calibrate.")
     return rows
 
@@ -221,21 +272,37 @@ def _with_agents(found: Findings, subject: str, session: dict[str, Any]) -> Find
     try:
         comparison = compare_agents(_rows_for_agents(found, subject), by="subject", **session)
     except (ValueError, TypeError) as error:
-        return replace(found, notes=[*found.notes, f"No agents for {subject}: {error}"])
+        return replace(found, gaps=found.gaps | {subject: f"No agents for {subject}: {error}"})
     fits, simulated = (
         table[table["agent"] != "observed"] for table in (comparison.fits, comparison.conditions)
     )
     return replace(
         found,
+        gaps=found.gaps | _gap(subject, fits, simulated),
         fits=pd.concat([found.fits, fits], ignore_index=True),
         simulated=pd.concat([found.simulated, simulated]) if len(found.simulated) else simulated,
         notes=list(dict.fromkeys([*found.notes, *comparison.notes])),
     )
 
 
-def _script(
-    name: str, reading: dict[str, Any], choice: dict[str, Any], roles: dict[str, str], session: dict[str, Any]
-) -> str:
+def _gap(subject: str, fits: pd.DataFrame, simulated: pd.DataFrame) -> dict[str, str]:
+    """Why an agent that has run has no exponent, if one has none."""
+    agents = fits["agent"][fits.reindex(columns=["a"])["a"].isna()]
+    if agents.empty:
+        return {}
+    conditions, seconds = len(simulated) // len(fits), simulated["ticks"].median()
+    if conditions < FEWEST_CONDITIONS:
+        cause = f"that takes {FEWEST_CONDITIONS} conditions, and there are {conditions}."
+    else:
+        cause = f"too few sessions of {seconds:,.0f} seconds brought reinforcers on both keys, in different ratios."
+        if seconds < BRIEF:
+            cause += f" {IN_MINUTES}"
+    return {
+        subject: f"No exponent for {' or '.join(WHO[agent][0] for agent in agents)} beside {subject}: {cause}"
+    }
+
+
+def _script(file: DataFile, choice: dict[str, Any], roles: dict[str, str], session: dict[str, Any]) -> str:
     columns = {"subject": repr("all")} | {role: f"table[{column!r}]" for role, column in roles.items()}
     timed = f"table.assign(ticks={columns['ticks']})" if "ticks" in roles else "table"
     return f"""{SCRIPT_HEAD}
@@ -243,7 +310,7 @@ from operantlab.analysis import read_table, select_counts
 from operantlab.batch.calibration import calibrate, compare_agents
 from operantlab.batch.calibration.rates import with_counts
 
-table = read_table({name!r}, {keywords(reading)})
+table = read_table({file.name!r}, {keywords(file.reading)})
 table = with_counts({timed}, {session["ticks"]})  # from any rates, such as B1_per_min
 table = select_counts(table, {keywords(choice)}).table
 rows = table[{list(COUNTS)}].assign({", ".join(f"{role}={column}" for role, column in columns.items())})
@@ -273,7 +340,7 @@ def law(found: Findings, subject: str) -> solara.Element:
         size, alpha = (3, 0.5) if len(own) > CROWD else (4, 1)
         plot.dots(x[own], y[own], color, shape=shape, size=size, alpha=alpha, label=name)
         plot.line(ends, fit["a"] * ends + fit["log_b"], color, width=2.2 if real else 1.4)
-        slopes.append(f"{name} {_figure(fit['a'])}")
+        slopes.append(f"{name} {_figure(fit['a']) if np.isfinite(fit['a']) else 'none'}")
     return Chart(plot, f"Exponents for {subject}. {', '.join(slopes)}. Dashed: strict matching.", HEIGHT)
 
 
@@ -312,7 +379,7 @@ def fits_table(found: Findings) -> solara.Element:
     meaning = (
         "An agent’s pVAF is its fit to the subject’s preference. Below 0, the subject’s mean fits better."
     )
-    remarks = [Hint(note) for note in (meaning, *notes, *found.notes)]
+    remarks = [Hint(note) for note in (meaning, *notes, *found.gaps.values(), *found.notes)]
     return Tag("div", "lab-panel lab-wide lab-table", Tag("table", "", *lines), *remarks, tabindex="0")
 
 
@@ -347,15 +414,16 @@ def columns_of(table: pd.DataFrame | None) -> Settings:
     names = [*table.columns, *rate_columns(table)]
     column, guesses = Options({"": "None"} | {name: name for name in names}, "A column"), guessed(table)
     offered = {role: column.with_default(guesses.get(role, "")) for role in (*ROLES, *SESSIONS, "column")}
-    rest = {"equals": Parameter("", "The value that a row must have"), "seconds": SECONDS}
-    return Settings(lambda given: offered | rest, LABELS)
 
+    def offer(given: Values) -> dict[str, Parameter]:
+        found: dict[str, Parameter] = dict(offered)
+        if given.get("column"):
+            found["equals"] = Parameter("", "The value that a row must have")
+        if not given.get("ticks", guesses["ticks"]):
+            found["seconds"] = SECONDS
+        return found
 
-def _pickers(settings: Settings) -> list[solara.Element]:
-    rows = ["column", "equals"] if settings.value("column") else ["column"]
-    sessions = [*SESSIONS, "seed"] if settings.value("ticks") else [*SESSIONS, "seconds", "seed"]
-    groups = {"Columns": list(ROLES), "Rows": rows, "Sessions for the agents": sessions}
-    return [Group(title, *Controls(settings, names)) for title, names in groups.items()]
+    return Settings(offer, LABELS)
 
 
 def _plain(error: BaseException) -> str:
@@ -386,12 +454,9 @@ class DataPage(Page):
         self.upload = upload
         self.reading = use_kept("reading", lambda: Settings(lambda given: READING), [upload])
         options: dict[str, Any] = {name: self.reading.value(name) or None for name in READING}
-        read, reads = use_job(
-            "table",
-            lambda job: upload and read_table(upload.contents(), upload.name, **options),
-            [upload, options],
-        )
-        self.table: pd.DataFrame | None = None if reads else read.result
+        source = (upload, options) if upload else None
+        read = use_outcome("table", source, lambda asked, job: DataFile.read(*asked))
+        self.table = read.result.table if read.result else None
 
         # The chosen columns outlast another reading of the file, if that finds the same ones.
         headings = use_kept("headings", list[str], [upload])
@@ -399,34 +464,23 @@ class DataPage(Page):
             headings[:] = self.table.columns
         self.columns = use_kept("columns", lambda: columns_of(self.table), [upload, *headings])
         values = self.columns.values
-        self.has_counts = self.table is not None and all(values[role] for role in COUNTS)
+        self.unchosen = [ROLES[role] for role in COUNTS if not values.get(role)]
 
-        def fit_subjects(job: Job) -> Findings | None:
-            return findings(self.table, upload.name, options, values) if upload and self.has_counts else None
+        request = (read.result, values) if read.result and not self.unchosen else None
+        own = use_outcome("fits", request, lambda asked, job: findings(*asked))
+        agents = use_outcome("agents", own.result, compare)
+        self.ran, self.found, self.comparing = own.ran, agents.result or own.result, agents.busy
 
-        own, fits = use_job("fits", fit_subjects, [read, self.has_counts, self.columns, values])
-        fitted = None if fits else own.result
-
-        agents, self.comparing = use_job(
-            "agents", lambda job: fitted and compare(fitted, job), [own, bool(fitted)]
-        )
-        self.found: Findings | None = agents.result or fitted
-
-        asked, ask = use_kept_state("rank", cast(Job | None, None))
-        self.asked, self.ask = asked is own, lambda: ask(own)
-        ranks, ranking = use_job(
-            "ranking",
-            lambda job: rank_agents(fitted, job) if fitted and self.asked else None,
-            [own, bool(fitted), self.asked],
-        )
-        self.ranking = ranking and self.asked
-        self.ranked: dict[str, Ranked] = ranks.result or {}
-        self.error = read.error or own.error or agents.error or ranks.error
+        to_rank, ask = use_kept_state("rank", cast(Findings | None, None))
+        self.asked, self.ask = to_rank is own.result, lambda: ask(own.result)
+        ranks = use_outcome("ranking", to_rank if self.asked else None, rank_agents)
+        self.ranking, self.ranked = ranks.busy and self.asked, ranks.result or {}
+        self.error = read.job.error or own.job.error or agents.job.error or ranks.job.error
 
         self.subject, self.show = use_kept_state("subject", "")
         if self.found and self.subject not in self.found.subjects:
             self.subject = self.found.subjects[0]
-        self.results = solara.use_memo(self._results, [self.found, self.subject, ranks, len(self.ranked)])
+        self.results = solara.use_memo(self._results, [self.found, self.subject, len(self.ranked)])
 
     def _results(self) -> list[solara.Element]:
         found = self.found
@@ -446,8 +500,9 @@ class DataPage(Page):
             elif self.ranking:
                 status += f". Ranking the agents: {len(self.ranked)} of {len(found.subjects)} subjects"
             return status
-        if table is not None and not self.has_counts:
-            return f"{upload.name}: {len(table):,} rows. Choose the four columns of counts."
+        if table is not None and self.unchosen:
+            prompt = "" if misfit(table) else f" Choose a column for: {', '.join(self.unchosen)}."
+            return f"{upload.name}: {counted(len(table), 'row')}.{prompt}"
         return upload.name if self.error else f"Working on {upload.name}… The first time, the agents compile."
 
     def _file_group(self) -> solara.Element:
@@ -469,6 +524,10 @@ class DataPage(Page):
             parts.append(Button("Rank the agents", self.ask, disabled=self.asked))
         if self.error:
             parts.append(Trouble(_plain(self.error)))
+        elif self.found and self.subject in self.found.gaps:
+            parts.append(Trouble(self.found.gaps[self.subject]))
+        elif self.table is not None and self.unchosen and (cause := misfit(self.table)):
+            parts.append(Trouble(cause))
         return Tag("div", "lab-player lab-job", *parts)
 
     def charts(self) -> list[solara.Element]:
@@ -481,7 +540,8 @@ class DataPage(Page):
     def controls(self) -> list[solara.Element]:
         if not self.upload:
             return []
-        pickers = [] if self.table is None else _pickers(self.columns)
+        groups = {} if self.table is None else PICKERS
+        pickers = [Group(title, *Controls(self.columns, names)) for title, names in groups.items()]
         return [self._file_group(), *pickers, Group("Reading the file", *Controls(self.reading, READING))]
 
     def files(self) -> solara.Element:
@@ -495,6 +555,10 @@ class DataPage(Page):
             files["Ranking CSV"] = ("-ranking.csv", lambda: pd.concat(rankings))
         if upload is EXAMPLE:
             files["Example CSV"] = ("-example.csv", lambda: EXAMPLE.contents().decode())
-        used = {name: value for name, value in self.columns.values.items() if value != ""}
-        footer = (lambda: [f"{upload.name}. {self.columns.in_words(used)}."]) if upload and done else None
-        return SaveButtons(lambda: self.name, files, footer, link=False)
+        refused = to_correct(self.reading, self.columns)
+        footer = partial(self._footer, *self.ran) if self.ran and done else None
+        return SaveButtons(lambda: self.name, files, footer, refused, ready=not refused, link=False)
+
+    def _footer(self, file: DataFile, values: dict[str, Any]) -> list[str]:
+        used = {name: value for name, value in values.items() if value != ""}
+        return [f"{file.name}. {self.columns.in_words(used)}."]

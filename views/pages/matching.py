@@ -22,7 +22,8 @@ from ..components.files import Contents, SaveButtons
 from ..components.layout import Button, Group, Hint, Tag, Trouble, Waiting
 from ..components.player import COMPILING
 from ..components.plot import DASHED, FAINT, INK, Axis, Chart, Plot, matching_plot
-from ..jobs import use_job
+from ..jobs import use_outcome
+from ..names import players
 from ..page import Page
 from ..run_files import SCRIPT_HEAD
 from ..settings import INTERVAL, TWO_INTERVALS, Options, Settings, Values, agent_options, read, use_settings
@@ -153,9 +154,9 @@ class Pairs(Parameter):
     def numbers(text: str) -> list[tuple[float, ...]]:
         """The pairs that the text lists."""
         listed = re.findall(r"[^,;\s]+", re.sub(r"\s*/\s*", "/", text))
-        pairs = [tuple(read(INTERVAL, mean, "An interval") for mean in pair.split("/")) for pair in listed]
-        if any(len(pair) != 2 for pair in pairs):
+        if not all(re.fullmatch("[^/]+/[^/]+", pair) for pair in listed):
             raise ValueError("Write each pair as left/right, with commas between pairs: 20/60, 30/30, 60/20.")
+        pairs = [tuple(read(INTERVAL, mean, "An interval") for mean in pair.split("/")) for pair in listed]
         if not FEWEST_PAIRS <= len(pairs) <= MOST_PAIRS or len(set(pairs)) < len(pairs):
             raise ValueError(f"Give from {FEWEST_PAIRS} to {MOST_PAIRS} pairs, each only once.")
         return pairs
@@ -173,6 +174,11 @@ class Experiment(NamedTuple):
     charts: Callable[[pd.DataFrame], list[solara.Element]]
     own: dict[str, Parameter]
     keywords: dict[str, Any]
+
+    @property
+    def agent(self) -> str:
+        """The agent that the experiment opens with, and of which its name and its `notice` speak."""
+        return self.keywords.get("agent") or self.own["agent"].default
 
 
 EXPERIMENTS = {
@@ -222,37 +228,73 @@ EXPERIMENTS = {
 
 
 CHOICE = Options({name: name for name in EXPERIMENTS}, "The experiment")
+ANY_AGENT = (
+    "An exponent of 1 is strict matching, the dashed line. A flatter line is undermatching.",
+    "Pigeons give an a of about 0.8.",
+)
+
+
+class Study(NamedTuple):
+    """An experiment by its name, what its function is called with, and the value of every control."""
+
+    name: str
+    arguments: dict[str, Any]
+    values: Values
+
+    @property
+    def experiment(self) -> Experiment:
+        """The experiment of that name."""
+        return EXPERIMENTS[self.name]
+
+    @property
+    def has_own_agent(self) -> bool:
+        """Whether the experiment's name is true of the agent."""
+        return self.arguments["agent"] == self.experiment.agent
 
 
 class MatchingSettings(Settings):
-    """The settings of one experiment. Choosing another begins with that one's own."""
+    """The settings of one experiment. Those of the others wait for their return."""
 
     def __init__(self) -> None:
-        super().__init__(self._offer, {"pairs": "Pairs of RI, left/right"})
+        super().__init__(self._offer)
+        self.waiting: dict[str, Values] = {}
 
     @staticmethod
     def _offer(given: Values) -> dict[str, Parameter]:
         experiment = EXPERIMENTS[given.get("experiment", CHOICE.default)]
-        agent = given.get("agent") or experiment.keywords.get("agent") or experiment.own["agent"].default
         theirs = {
             name: p
-            for name, p in parameters_of(KINDS[agent]).items()
+            for name, p in parameters_of(KINDS[given.get("agent", experiment.agent)]).items()
             if not p.fixed and p.default is not None
         }
         own = {name: p for name, p in experiment.own.items() if name in theirs or name != "fitness_from"}
         return {"experiment": CHOICE, **own} | theirs | own
 
-    def change(self, name: str, value: Any, dragged: bool = False) -> None:
-        self.start_with(
-            {name: value, "seed": self.value("seed")} if name == "experiment" else self.given | {name: value}
-        )
+    def label(self, name: str) -> str:
+        # Among `labels`, this would replace the plain word "pairs" in every message.
+        return "Pairs of RI, left/right" if name == "pairs" else super().label(name)
 
-    def arguments(self) -> dict[str, Any]:
-        """What the experiment's function is called with."""
-        experiment, values = EXPERIMENTS[self.value("experiment")], self.values
-        names = [name for name in values if name in {*experiment.own, *self.given} - {"experiment", "seed"}]
-        pairs = {"pairs": Pairs.numbers(values["pairs"])} if "pairs" in values else {}
-        return {name: values[name] for name in names} | pairs | experiment.keywords | {"rng": values["seed"]}
+    def change(self, name: str, value: Any, dragged: bool = False) -> None:
+        given = self.given
+        if name == "experiment":  # it comes with its own agent
+            self.waiting[self.value(name)] = {key: v for key, v in given.items() if key != "agent"}
+            given, self.errors = self.waiting.get(value, {}) | {"seed": self.value("seed")}, {}
+        self.start_with(given | {name: value})
+
+    def restore(self) -> None:
+        self.waiting = {}
+        super().restore()
+
+    def study(self) -> Study:
+        """What these settings ask for."""
+        values = self.values
+        chosen = values.pop("experiment")
+        experiment = EXPERIMENTS[chosen]
+        arguments = {name: v for name, v in values.items() if name in experiment.own or name in self.given}
+        if "pairs" in values:
+            arguments["pairs"] = Pairs.numbers(values["pairs"])
+        arguments.pop("seed", None)
+        return Study(chosen, arguments | experiment.keywords | {"rng": values["seed"]}, values)
 
 
 class MatchingPage(Page):
@@ -269,52 +311,56 @@ class MatchingPage(Page):
 
     def __init__(self) -> None:
         self.settings = use_settings(MatchingSettings)
-        self.chosen, self.arguments = self.settings.value("experiment"), self.settings.arguments()
-        self.experiment = EXPERIMENTS[self.chosen]
-        self.notice = self.experiment.notice
-        self.job, self.busy = use_job(
-            "experiment", lambda job: self.experiment.run(**self.arguments), [self.chosen, self.arguments]
+        self.wanted = self.settings.study()
+        self.outcome = use_outcome(
+            "experiment", self.wanted, lambda study, job: study.experiment.run(**study.arguments), keep=True
         )
-        self.shown = solara.use_ref(list[solara.Element]())
-        self.shown.current = solara.use_memo(self._new_charts, [self.job, self.busy])
-
-    def _new_charts(self) -> list[solara.Element]:
-        if self.busy:  # the last ones stay on view while the next are made
-            return self.shown.current
-        return [] if self.job.error else self.experiment.charts(self.job.result)
+        self.shown = shown = self.outcome.ran or self.wanted
+        self.notice = shown.experiment.notice if shown.has_own_agent else ANY_AGENT
+        table = self.outcome.result
+        self.results = solara.use_memo(
+            lambda: [] if table is None else shown.experiment.charts(table), [shown, table is None]
+        )
 
     def bar(self) -> solara.Element:
-        choose = partial(self.settings.enter, "experiment")
-        parts = [Button(name, partial(choose, name), pressed=name == self.chosen) for name in EXPERIMENTS]
-        if self.busy:
-            parts.append(Waiting("Running…" if self.shown.current else COMPILING))
-        elif self.job.error:
-            parts.append(Trouble(self.settings.reworded(str(self.job.error))))
+        outcome, shown, choose = self.outcome, self.shown, partial(self.settings.enter, "experiment")
+        parts = [
+            Button(name, partial(choose, name), pressed=name == shown.name and shown.has_own_agent)
+            for name in EXPERIMENTS
+        ]
+        if outcome.ran:
+            ran = outcome.ran.arguments
+            what = f"{players(ran['agent'])}, {ran['ticks']:,} ticks, seed {ran['rng']}"
+            parts.append(Tag("span", "lab-clock", what))
+        if outcome.busy:
+            parts.append(Waiting("Running…" if outcome.ran else COMPILING))
+        elif outcome.job.error:
+            parts.append(Trouble(self.settings.reworded(str(outcome.job.error))))
         return Tag("div", "lab-player", *parts)
 
     def charts(self) -> list[solara.Element]:
-        return self.shown.current
+        return self.results
 
     def controls(self) -> list[solara.Element]:
-        settings = self.settings
-        design = Controls(settings, ["pairs", "n"]) if "pairs" in self.arguments else Intervals(settings)
+        settings, wanted = self.settings, self.wanted
+        design = Controls(settings, ["pairs", "n"]) if "pairs" in wanted.values else Intervals(settings)
         return [
-            Group("Design", *design, Hint(self.experiment.design)),
-            *AgentGroups(settings, [KINDS[self.arguments["agent"]]], "fitness_from"),
+            Group("Design", *design, Hint(wanted.experiment.design)),
+            *AgentGroups(settings, [KINDS[wanted.arguments["agent"]]], "fitness_from"),
             Group("Run", *Seed(settings)),
         ]
 
     def files(self) -> solara.Element:
-        """All files wait for the table, so that they describe the settings on view."""
-        experiment, table, report = self.experiment, self.job.result, "table"
+        shown, table, report = self.shown, self.outcome.result, "table"
+        experiment = shown.experiment
         files: dict[str, tuple[str, Contents]] = {"Counts CSV": ("-counts.csv", lambda: table)}
         if experiment.run is matching:
             files["Fits CSV"] = ("-fits.csv", lambda: fit_matching(table, by="AgentID"))
             report = 'fit_matching(table, by="AgentID")'
-        files["Python"] = ("_run.py", lambda: script(experiment.run, self.arguments, report))
+        files["Python"] = ("_run.py", lambda: script(experiment.run, shown.arguments, report))
         return SaveButtons(
-            lambda: f"matching-seed{self.arguments['rng']}",
+            lambda: f"matching-seed{shown.arguments['rng']}",
             files,
-            lambda: [f"{experiment.design} {self.settings.in_words(self.settings.values)}."],
-            ready=not self.busy and not self.job.error,
+            lambda: [f"{experiment.design} {self.settings.in_words(shown.values)}."],
+            ready=table is not None and not self.outcome.busy,
         )

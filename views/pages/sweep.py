@@ -1,7 +1,7 @@
 """The Sweep page: vary one or two parameters, and see what they do."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
@@ -21,15 +21,15 @@ from ...models import MODELS, SocialModel
 from ...models.social.model import customary_in
 from ..components.controls import Controls, Field, Seed
 from ..components.files import SaveButtons
-from ..components.layout import Button, Group, Tag, Trouble
+from ..components.layout import Button, Group, Hint, Tag, Trouble
 from ..components.plot import INK, Axis, Chart, Plot
-from ..jobs import Job, use_job
+from ..jobs import Job, to_correct, use_outcome
 from ..names import counted, label_of, written
 from ..page import Page
 from ..run_files import SCRIPT_HEAD
 from ..settings import SCHEDULE, Options, Settings, Values, agent_options, as_text, read, use_settings
 from ..setups import Setup, keywords
-from ..tabs import use_kept, use_kept_state
+from ..tabs import use_kept_state
 
 MOST_LEVELS = 8
 PLACES = ("first", "second")
@@ -150,7 +150,9 @@ def offer(given: Values) -> dict[str, Parameter]:
     for place, preferred in zip(PLACES, [*usual, "", ""], strict=False):
         options = {"": "Nothing"} if place == "second" else {}
         choice = Options(options | {name: label_of(name) for name in left}, "A parameter to vary")
-        spare = next((name for name in ("alpha", "mutation_rate") if name in left), choice.default)
+        spare = next(
+            (name for name in ("alpha", "mutation_rate", "learning_rate") if name in left), choice.default
+        )
         found[place] = choice.with_default(preferred if preferred in left else "" if options else spare)
         if (name := given.get(place, found[place].default)) in left:
             found[f"{place}_values"] = Levels(name, left.pop(name), usual.get(name, ""))
@@ -172,7 +174,11 @@ class SweepSettings(Settings):
     """Settings in which a new model, agent or factor lets go of the choices that depended on the old one."""
 
     def __init__(self) -> None:
-        super().__init__(offer, LABELS)
+        super().__init__(offer)
+
+    def label(self, name: str) -> str:
+        # Among `labels`, these would replace the plain words "first" and "second" in every message.
+        return LABELS.get(name) or super().label(name)
 
     def change(self, name: str, value: Any, dragged: bool = False) -> None:
         kept = {
@@ -192,7 +198,7 @@ class SweepSettings(Settings):
         self.start_with(given)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Study:
     """A sweep of a built-in model, and its table once it has run."""
 
@@ -236,15 +242,42 @@ class Study:
     def _switches(self) -> list[str]:
         return list(getattr(MODELS[self.model], "interventions", ()))
 
-    def run(self, job: Job) -> "Study":
-        """Fill in the table, on one core, so that other tabs keep moving."""
-        ticks = math.prod(map(len, self.factors.values())) * self.repetitions * self.fixed["ticks"]
+    @property
+    def tag(self) -> str:
+        """What tells its files from those of other sweeps."""
+        return f"-{self.model}-seed{self.seed}"
+
+    @property
+    def size(self) -> int:
+        """How many runs are planned."""
+        return math.prod(map(len, self.factors.values())) * self.repetitions
+
+    @property
+    def shortfall(self) -> str:
+        """What ran, if the table has only some of the runs."""
+        if self.table.attrs.get("complete", True):
+            return ""
+        runs = self.by_run(self.table["repetition"]).groupby(list(self.factors)).size()
+        each = " to ".join(map(str, sorted({runs.min(), runs.max()})))
+        return (
+            f"Cancelled after {runs.sum():,} of {self.size:,} runs. "
+            f"Repetitions: {each}, in {len(runs)} of {counted(self.size // self.repetitions, 'condition')}."
+        )
+
+    def in_words(self, settings: Settings) -> str:
+        """What ran, apart from the factors. The settings give only their labels."""
+        about = settings.in_words({"model": self.model, **self.fixed, "seed": self.seed})
+        return f"{self.shortfall or f'Repetitions: {self.repetitions}.'} {about}. All else has its default."
+
+    def run(self, job: Job) -> "Study | None":
+        """The study with its table, unless it is cancelled before any run. One core lets other tabs keep moving."""
+        ticks = self.size * self.fixed["ticks"]
         if ticks > (most := MOST_TICKS.get(self.model, MOST_SOCIAL_TICKS)):
             raise ValueError(
                 f"This sweep has {ticks:,} ticks in all, and the lab runs up to {most:,} of this model. Use fewer "
                 "values, repetitions or ticks, or save the study file and give it to the command operantlab sweep."
             )
-        self.table = sweep(
+        table = sweep(
             MODELS[self.model],
             Design(self.conditions, self.parameters) if self.conditions else Design(self.parameters),
             self.repetitions,
@@ -253,7 +286,7 @@ class Study:
             progress=lambda *counts: setattr(job, "progress", counts),
             cancel=job.cancelled,
         )
-        return self
+        return replace(self, table=table) if len(table) else None
 
     def by_run(self, scores: pd.Series) -> pd.Series:
         """The mean of a score in each run, indexed by the factors and the repetition."""
@@ -267,7 +300,12 @@ class Study:
 
     def text(self) -> str:
         """The study file."""
-        return study_text(self.model, self.parameters, self.repetitions, self.seed, self.conditions)
+        text = study_text(self.model, self.parameters, self.repetitions, self.seed, self.conditions)
+        return self._remark + text
+
+    @property
+    def _remark(self) -> str:
+        return self.shortfall and f"# {self.shortfall} This file makes all the runs.\n"
 
     def script(self) -> str:
         """Python that runs the sweep."""
@@ -279,7 +317,7 @@ class Study:
             )
         return (
             f"{SCRIPT_HEAD}\nfrom operantlab.batch import Design, sweep\nfrom operantlab.models import {name}\n\n"
-            f"{design}\n\n"
+            f"{self._remark}{design}\n\n"
             'if __name__ == "__main__":\n'
             f"    table = sweep({name}, design, repetitions={self.repetitions}, seed={self.seed})\n"
             "    print(table.to_string(index=False, max_rows=40))\n"
@@ -415,11 +453,11 @@ class SweepPage(Page):
         self.settings = use_settings(SweepSettings)
         self.wanted = Study.of(self.settings)
         (self.asked, self.presses), self.ask = use_kept_state("asked", (self.wanted, 0))
-        self.job, self.busy = use_job("sweep", self.asked.run, [self.presses])
-        finished = use_kept("finished", list[Study])  # the last study that has rows stays on view
-        if not self.busy and len(self.asked.table):
-            finished[:] = [self.asked]
-        self.study = study = finished[0] if finished else None
+        outcome = use_outcome(
+            "sweep", (self.asked, self.presses), lambda ask, job: ask[0].run(job), keep=True
+        )
+        self.job, self.busy, self.refused = outcome.job, outcome.busy, to_correct(self.settings)
+        self.study = study = outcome.result
         self.measures = solara.use_memo(lambda: measures_of(study) if study else {}, [id(study)])
         self.measure, self.set_measure = use_kept_state("measure", "")
         if self.measure not in self.measures:
@@ -429,10 +467,13 @@ class SweepPage(Page):
     def _results(self) -> list[solara.Element]:
         if not self.study:
             return []
-        return sweep_charts(self.study.by_run(self.measures[self.measure]), self.study.factors, self.measure)
+        charts = sweep_charts(
+            self.study.by_run(self.measures[self.measure]), self.study.factors, self.measure
+        )
+        return [*charts, Tag("div", "lab-wide", Hint(self.study.in_words(self.settings))).key("what ran")]
 
     def _start(self) -> None:
-        if not self.settings.errors and not self.job.busy:
+        if not to_correct(self.settings) and not self.job.busy:
             self.ask((Study.of(self.settings), self.presses + 1))
 
     def _status(self, done: int, total: int) -> str:
@@ -442,7 +483,9 @@ class SweepPage(Page):
             return f"Correct “{self.settings.label(next(iter(errors)))}”, then run."
         if self.job.error or self.asked != self.wanted:
             return "Press Run for these settings."
-        return f"{'Finished' if done == total > 0 else 'Cancelled after'} {counted(done, 'run')}."
+        if done == total > 0:
+            return f"Finished {counted(done, 'run')}."
+        return f"Cancelled after {done:,} of {counted(self.asked.size, 'run')}."
 
     def bar(self) -> solara.Element:
         done, total = self.job.progress or (0, 0)
@@ -455,7 +498,7 @@ class SweepPage(Page):
         if self.study:
             options = [(name, name) for name in self.measures]
             parts.append(Field("Measure", "choice", self.measure, self.set_measure, options=options))
-        if self.job.error and not self.busy:
+        if self.job.error and self.asked == self.wanted:
             parts.append(Trouble(self.settings.reworded(str(self.job.error))))
         return Tag("div", "lab-player lab-job", *parts)
 
@@ -473,26 +516,21 @@ class SweepPage(Page):
         ]
 
     def files(self) -> solara.Element:
-        """The study file and the script describe the controls. The table and the figure wait until they do too."""
-        wanted = self.wanted
-        done = self.study if self.study == wanted and not self.busy else None
+        """The files of the sweep on view. Only the study file is for running elsewhere, so it follows the controls."""
+        done = None if self.busy else self.study
+        planned = done if done is not None and done == self.wanted else self.wanted
+        unset = [self.settings.label(name) for name, value in planned.fixed.items() if value is None]
+        if unset:
+            note = f"A study file cannot hold none, the value of “{unset[0]}”. Run the sweep and save its Python."
+        elif planned is done:
+            note = "For a larger study, edit the study file and give it to operantlab sweep."
+        else:
+            note = "The study file has the present settings. The other files are of the sweep on view."
+        ran = done or planned
         files = {
-            "Table CSV": (".csv", (lambda: done.table) if done else None),
-            "Study file": (
-                ".toml",
-                None if None in wanted.fixed.values() else wanted.text,
-            ),  # TOML has no None
-            "Python": ("_run.py", wanted.script),
+            "Table CSV": (f"{ran.tag}.csv", (lambda: ran.table) if done else None),
+            "Study file": (f"{planned.tag}.toml", None if unset else planned.text),
+            "Python": (f"{ran.tag}_run.py", ran.script if done else None),
         }
-        about = {
-            "model": wanted.model,
-            **wanted.fixed,
-            "repetitions": wanted.repetitions,
-            "seed": wanted.seed,
-        }
-        return SaveButtons(
-            lambda: f"sweep-{wanted.model}-seed{wanted.seed}",
-            files,
-            (lambda: [f"{self.settings.in_words(about)}. All else has its default."]) if done else None,
-            "For a larger study, edit the study file and give it to operantlab sweep.",
-        )
+        footer = (lambda: [ran.in_words(self.settings)]) if done else None
+        return SaveButtons(lambda: self.name, files, footer, self.refused or note, ready=not self.refused)
