@@ -1,10 +1,12 @@
 """What the lab reads straight from a model's records and arrays, because a table on every frame would be too slow."""
 
 import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
+import mesa
 import numpy as np
 import pandas as pd
 
@@ -21,6 +23,9 @@ from ..models.social.roles import roles_of
 from ..schedules.program import FEEDER
 
 RAW_EVENT = np.dtype(f"V{EVENT.itemsize}")  # NumPy joins records field by field, and plain bytes at once
+
+# When agent reporters were collected, and a function that gives the values of the k-th collection.
+Reports = tuple[Sequence[float], Callable[[int], Mapping[str, Iterable[object]]]]
 
 
 class EventRows(NamedTuple):
@@ -142,8 +147,31 @@ def collection_ticks(model: OperantModel) -> list[int]:
     return records_of(model).model_vars["tick"]
 
 
-def organism_reports(model: OperantModel) -> tuple[list[int], Callable[[int], dict[str, Iterable[object]]]]:
-    """The ticks at which agent reporters were collected, and a function that gives the k-th collection's values."""
+def ticks_of_steps(model: OperantModel) -> dict[float, int]:
+    """The tick at which each step was collected."""
+    records = records_of(model)
+    return {step: records.moments[k].tick for step, k in records.collected_steps().items()}
+
+
+def mesas_steps(collector: mesa.DataCollector) -> list[float]:
+    """The steps under which Mesa has filed a collector's collections. Mesa 3.3 keeps none."""
+    return getattr(collector, "_collection_steps", [])
+
+
+def type_reports(collector: mesa.DataCollector) -> dict[type | None, Reports]:
+    """The collections of each class that has `agenttype_reporters`, by step."""
+    records = collector._agenttype_records
+    steps = list(records)
+
+    def values(kind: type, k: int) -> dict[str, Iterable[object]]:
+        rows, names = records[steps[k]].get(kind, ()), collector.agenttype_reporters[kind]
+        return {name: [row[place] for row in rows] for place, name in enumerate(names, 2)}
+
+    return {kind: (steps, partial(values, kind)) for kind in collector.agenttype_reporters}
+
+
+def organism_reports(model: OperantModel) -> Reports:
+    """The collections of agent reporters, by tick. Each has only the organisms that were present then."""
     records = records_of(model)
     # A cell's coordinates and a node's name are no measures.
     places = {name for name, reporter in records.own_reporters.items() if isinstance(reporter, Place)}
@@ -151,6 +179,22 @@ def organism_reports(model: OperantModel) -> tuple[list[int], Callable[[int], di
     moments = [records.moments[k] for k in steps]
 
     def values(k: int) -> dict[str, Iterable[object]]:
-        return {name: own.values() for name, own in moments[k].of_agents.items() if name not in places}
+        present, reports = moments[k].present.tolist(), moments[k].of_agents
+        return {name: map(own.get, present) for name, own in reports.items() if name not in places}
 
     return [moment.tick for moment in moments], values
+
+
+def node_positions(space: object) -> list[Sequence[float]] | None:
+    """Where each cell of a network or Voronoi grid lies, if all have a position. Networks have them from Mesa 3.5."""
+    if hasattr(space, "centroids_coordinates"):
+        return list(space.centroids_coordinates)
+    positions = [getattr(cell, "_position", None) for cell in getattr(space, "all_cells", ())]
+    known = [position for position in positions if position is not None]
+    return known if known and len(known) == len(positions) else None
+
+
+def newcomers(model: OperantModel) -> int:
+    """How many organisms have arrived since the run began, and have yet to live through a tick."""
+    subjects = Subjects.of(model)
+    return int(np.count_nonzero(subjects.arrays.now["tick"][subjects.numbers] == 0)) if model.tick else 0

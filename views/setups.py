@@ -1,5 +1,6 @@
 """How a page turns its settings into a model."""
 
+import ast
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,7 +12,7 @@ from ..agents import KINDS, Organism
 from ..agents.kinds import Population, is_counted, population_of
 from ..agents.settings import split_role
 from ..agents.strategies import STRATEGIES
-from ..engine.parameters import Parameter, parameters_of
+from ..engine.parameters import Choice, Parameter, parameters_of
 from ..models import Chamber, OperantModel
 from ..models.social.roles import Role, roles_of
 from ..schedules import Schedule
@@ -44,6 +45,40 @@ def keywords(values: Mapping[str, object]) -> str:
 def called(cls: type, values: Mapping[str, object]) -> Made:
     """An instance of a class with these keywords."""
     return Made(partial(cls, **values), f"{cls.__name__}({keywords(values)})")
+
+
+def plain_label(name: str) -> str:
+    """A name in a plain Mesa model, where `gamma` need not be a discount factor."""
+    words = name.replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+class Required(Parameter):
+    """An argument without a default. What is typed is read as Python would read it, or else as a word."""
+
+    def __init__(self) -> None:
+        super().__init__(None, "An argument without a default: a number, a word, or a value such as (3, 4)")
+
+    def encode(self, value: str) -> object:
+        try:
+            return ast.literal_eval(value.strip())
+        except (ValueError, SyntaxError):
+            return value
+
+
+class Listed(Choice):
+    """One of any values, such as those of a Select in Mesa's viewer. The settings hold its text."""
+
+    def __init__(self, values: Mapping[str, object], meaning: str) -> None:
+        super().__init__(values, meaning)
+        self.values = values
+
+    def encode(self, value: str) -> object:
+        return self.values[value]
+
+
+class Unbuilt(mesa.Model):
+    """What stands in for a model until all its required arguments have a value."""
 
 
 def _class_of(schedule: Schedule | type[Schedule] | None, name: str) -> type | None:
@@ -126,14 +161,29 @@ class Setup:
         roles = [Role(), *roles_of(self.model).values()]
         return [kind for role in roles for kind, _ in self._population(role, given)]
 
+    def missing(self, given: dict[str, Any]) -> list[str]:
+        """The required arguments that have no value yet."""
+        return [
+            name for name, own in self.own.items() if isinstance(own, Required) and given.get(name) is None
+        ]
+
     def model_for(self, given: dict[str, Any]) -> type[mesa.Model]:
         """The class that is built. Several schedules need a chamber each."""
+        if self.missing(given):
+            return Unbuilt
         several = self.model is Chamber and len(schedules_in(given.get("schedule") or "")) > 1
         return SideBySide if several else self.model
 
     def keywords_for(self, chosen: dict[str, Any]) -> dict[str, Any]:
         """What the model's class is called with."""
+        if self.missing(chosen):
+            return {}
         values = self._defaults() | {k: v for k, v in chosen.items() if v is not None or k not in self.own}
+        values |= {
+            name: own.encode(values[name])
+            for name, own in self.own.items()
+            if isinstance(own, Required | Listed)
+        }
         if "agent" in self.own and self.kinds.keys() & set(names := values["agent"].split("+")):
             values["agent"] = [self.kinds.get(name, name) for name in names]
         if (own := self.schedules.get(name := values.get("schedule", ""))) is not None:

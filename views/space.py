@@ -4,13 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 from itertools import cycle
+from numbers import Real
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import mesa
 import numpy as np
 import solara
+from matplotlib import colormaps
 from matplotlib.colors import to_hex
-from mesa.discrete_space import Cell, DiscreteSpace, Grid, HexGrid
+from matplotlib.image import imread
+from mesa.discrete_space import DiscreteSpace, FixedAgent, Grid, HexGrid
 from mesa.visualization.components import AgentPortrayalStyle
 from mesa.visualization.utils import update_counter
 
@@ -24,9 +28,13 @@ from .components.charts import LATELY, MESA_CELL
 from .components.group_charts import behavior_colors
 from .components.plot import FAINT, INK, SHADE, Axis, Chart, Plot
 from .history import history_of
+from .internals import newcomers, node_positions
+from .mistakes import explain
 from .names import group_of, label_of
 
 MOST_DRAWN = 2_500  # agents, cells or links: more would be too small to see
+MOST_LISTED = 8  # behaviors in a caption, unless it leaves out those that nobody emitted
+NEW = "just arrived"
 NOWHERE = (np.nan, np.nan)
 LAYER_COLORS = ("#5aa469", "#b08968", "#9d8ec7")
 ROW_OF_HEXAGONS = np.sqrt(3) / 2
@@ -35,6 +43,8 @@ SHAPES = ("dot", "square", "triangle", "diamond", "wedge")
 # At these scales, each looks as large as a dot.
 SCALES = {"square": 0.9, "triangle": 1.2, "wedge": 1.2, "diamond": 1.2}
 MARKERS = {
+    "o": "dot",
+    ".": "dot",
     "s": "square",
     "^": "triangle",
     "v": "wedge",
@@ -46,6 +56,8 @@ MARKERS = {
 NARROWEST = 330  # pixels across a chart, on a phone
 HEADING = 50  # pixels for a title and a legend
 MESA_SIZE = 50  # the area of a marker in Mesa's portrayals, by default
+SCALE = colormaps["viridis"].resampled(33)  # for colors that are numbers
+MOST_KEYS = 5  # of that scale
 
 Portrayal = Callable[[mesa.Agent], Any]
 
@@ -53,7 +65,8 @@ Portrayal = Callable[[mesa.Agent], Any]
 class Scene(NamedTuple):
     """A drawn space, and the place in it of each agent: NaN for one that is nowhere.
 
-    `room` is the distance from each agent to its nearest neighbor, in the plot's units.
+    `room` is the distance from each agent to its nearest neighbor, in the plot's units. `limits` has a sentence for
+    each thing that the picture does not show as it is.
     """
 
     plot: Plot
@@ -61,6 +74,7 @@ class Scene(NamedTuple):
     x: Array
     y: Array
     room: Array | float = 1
+    limits: Sequence[str] = ()
 
 
 def bare_plot(title: str, width: float, height: float, equal: bool = False) -> Plot:
@@ -68,52 +82,85 @@ def bare_plot(title: str, width: float, height: float, equal: bool = False) -> P
     return Plot(title, Axis(None, -0.5, width - 0.5), Axis(None, -0.5, height - 0.5), equal=equal)
 
 
-def space_of(model: mesa.Model) -> Any:
-    """The model's space, under whichever name it has it, or None."""
-    own = [*vars(model).values(), getattr(model, "space", None)]
-    return next((value for value in own if isinstance(value, DiscreteSpace) or _is_older_space(value)), None)
+def _spaces_of(model: mesa.Model) -> list[Any]:
+    """The model's spaces, under whichever names it has them. The one that Mesa would draw comes first."""
+    own = [getattr(model, "grid", None), getattr(model, "space", None), *vars(model).values()]
+    return list({id(value): value for value in own if _is_space(value)}.values())
 
 
-def _is_older_space(value: object) -> bool:
-    """Whether this is a grid or continuous space from Mesa's other two modules."""
+def _is_space(value: object) -> bool:
+    """Mesa has spaces in three modules, of which later versions may lack two."""
     homes = ("mesa.space", "mesa.experimental.continuous_space")
-    return any(base.__module__.startswith(homes) for base in type(value).__mro__) and hasattr(value, "torus")
+    older = any(base.__module__.startswith(homes) for base in type(value).__mro__)
+    return isinstance(value, DiscreteSpace) or (older and (hasattr(value, "torus") or hasattr(value, "G")))
 
 
 def scene_of(model: mesa.Model, title: str) -> Scene:
-    """A grid as tiles, a continuous space as it is, a network as a ring, and no space as rows of agents.
+    """A grid as tiles, a continuous space as it is, a network with its links, and no space as rows of agents.
 
     A social model's organisms come first, in the order of `model.group`.
     """
-    members = list(model.group) if isinstance(model, SocialModel) else []
+    social = isinstance(model, SocialModel)
+    members, spaces = list(model.group) if social else [], _spaces_of(model)
     agents = list(dict.fromkeys([*members, *model.agents]))[:MOST_DRAWN]
-    if (space := space_of(model)) is None:
+    if not spaces:
         agents = members[:MOST_DRAWN] or agents
         columns = max(int(np.ceil(np.sqrt(1.5 * len(agents)))), 1)
         rows, across = np.divmod(np.arange(len(agents)), columns)
-        return Scene(
-            bare_plot(title, columns, rows.max(initial=0) + 1), agents, across, rows.max(initial=0) - rows
-        )
-    if hasattr(space, "x_max"):
-        plot = Plot(
-            title, Axis(None, space.x_min, space.x_max), Axis(None, space.y_min, space.y_max), equal=True
-        )
-        plot.boxes((space.x_min, space.x_max), (space.y_min, space.y_max), SHADE)
-        places = [getattr(agent, "position", agent.pos) for agent in agents]
-        x, y = np.reshape([NOWHERE if place is None else place[:2] for place in places], (-1, 2)).T
-        return Scene(plot, agents, x, y, (space.x_max - space.x_min) / 30)
+        limits = [] if social else ["The model has none of Mesa’s spaces, so the agents stand in rows"]
+        top = rows.max(initial=0)
+        return Scene(bare_plot(title, columns, top + 1), agents, across, top - rows, limits=limits)
+    space, limits = spaces[0], []
+    if len(spaces) > 1:
+        limits.append(f"Of the model’s {len(spaces)} spaces, only its {type(space).__name__} is drawn")
+    if (dimensions := len(getattr(space, "dimensions", ()))) > 2:
+        limits.append(f"Only the first 2 of its {dimensions} dimensions are drawn")
+    places = [_place_of(agent, space) for agent in agents]
+    if nowhere := sum(place is None for place in places):
+        limits.append(f"{nowhere:,} without a place {'is' if nowhere == 1 else 'are'} not drawn")
+    if hasattr(space, "in_bounds") or (hasattr(space, "x_max") and not dimensions):
+        plot, (x, y) = _expanse(title, space), _on_plane(places)
+        return Scene(plot, agents, x, y, (plot.x.high - plot.x.low) / 30, limits)
+    if isinstance(space, Grid) or hasattr(space, "width"):
+        plot, (x, y) = _tiles(title, space, limits), _centers(space, *_on_plane(places))
+    else:
+        # A social model's network has a layout only because Mesa wants one.
+        plot, centers = _network(title, space, limits, as_laid_out=not social)
+        x, y = _on_plane([centers.get(place) for place in places])
+    # A patch of ground fills its cell, and those who move stand on it.
+    right, up, room = _spread([*zip(x.tolist(), y.tolist(), map(_is_fixed, agents), strict=True)])
+    return Scene(plot, agents, x + right, y + up, room, limits)
+
+
+def _is_fixed(agent: mesa.Agent) -> bool:
+    return isinstance(agent, FixedAgent)
+
+
+def _place_of(agent: mesa.Agent, space: Any) -> Any:
+    """An agent's coordinates or node, or None."""
     if isinstance(space, DiscreteSpace):
-        places = [getattr(getattr(agent, "cell", None), "coordinate", None) for agent in agents]
+        return getattr(getattr(agent, "cell", None), "coordinate", None)
+    if hasattr(space, "dimensions"):
+        return agent.position if getattr(agent, "space", None) is space else None
+    return agent.pos
+
+
+def _on_plane(places: Sequence[Any]) -> Array:
+    """The x and y of places that have any number of dimensions."""
+    points = [NOWHERE if place is None else (*place, 0)[:2] for place in places]
+    return np.reshape(points, (-1, 2)).astype(float).T
+
+
+def _expanse(title: str, space: Any) -> Plot:
+    """A continuous space. One that is a line gets some height."""
+    if hasattr(space, "dimensions"):
+        across, *others = space.dimensions.tolist()
+        up = others[0] if others else np.ptp(across) * np.array([-0.05, 0.05])
     else:
-        places = [agent.pos for agent in agents]
-    if isinstance(space, DiscreteSpace) and not (isinstance(space, Grid) and len(space.dimensions) == 2):
-        plot, ring = _ring(title, list(space.all_cells))
-        x, y = np.reshape([ring.get(place, NOWHERE) for place in places], (-1, 2)).T
-    else:
-        plot = _tiles(title, space)
-        x, y = _centers(space, *np.reshape([place or NOWHERE for place in places], (-1, 2)).T)
-    right, up, room = _spread(places)
-    return Scene(plot, agents, x + right, y + up, room)
+        across, up = (space.x_min, space.x_max), (space.y_min, space.y_max)
+    plot = Plot(title, Axis(None, *across), Axis(None, *up), equal=True)
+    plot.boxes(across, up, SHADE)
+    return plot
 
 
 def _spread(places: Sequence[Hashable]) -> tuple[Array, Array, Array]:
@@ -135,13 +182,22 @@ def _centers(grid: Any, column: Array, row: Array) -> tuple[Array, Array]:
     return column, row
 
 
-def _tiles(title: str, grid: Any) -> Plot:
+def _tiles(title: str, grid: Any, limits: list[str]) -> Plot:
     """The cells, and over them each layer of numbers, such as a resource. The darkest cell has the most."""
-    columns, rows, hexagons = grid.width, grid.height, isinstance(grid, HexGrid)
+    columns, rows, *_ = (*grid.dimensions, 1) if isinstance(grid, Grid) else (grid.width, grid.height)
+    hexagons = isinstance(grid, HexGrid)
+    if not hexagons and any("Hex" in base.__name__ for base in type(grid).__mro__):
+        limits.append("Its hexagons are drawn as squares")
     x, y = _centers(grid, *np.divmod(np.arange(columns * rows), rows))
     height = y.max() + (1.08 if hexagons else 1)
     plot = bare_plot(title, x.max() + 1, height, equal=hexagons or min(columns, rows) > 7)
-    layers = {name: np.nan_to_num(np.asarray(data, float)) for name, data in property_layers(grid).items()}
+    arrays = property_layers(grid)
+    flat = [
+        name for name, data in arrays.items() if data.shape == (columns, rows) and data.dtype.kind in "biuf"
+    ]
+    layers = {name: np.nan_to_num(arrays[name].astype(float)) for name in flat[: len(LAYER_COLORS)]}
+    if left_out := [name for name in arrays if name not in layers]:
+        limits.append(f"These layers are not drawn: {', '.join(left_out)}")
     if hexagons:
         plot.y = plot.y._replace(low=-0.58)
         plot.hexagons(x, y, SHADE)
@@ -160,22 +216,42 @@ def _tiles(title: str, grid: Any) -> Plot:
     return plot
 
 
-def _ring(title: str, cells: list[Cell]) -> tuple[Plot, dict[Hashable, tuple[float, float]]]:
-    # Every second cell lies further in, so that a link to the next but one does not hide under the ring.
-    number, radius = np.arange(len(cells)), max(len(cells) / 8, 1)
-    turn, inward = 2 * np.pi * number / len(cells), 0.25 if len(cells) > 11 else 0
-    reach = radius * (1 - inward * (number % 2))
-    places = zip(radius + reach * np.sin(turn), radius + reach * np.cos(turn), strict=True)
-    centers = dict(zip((cell.coordinate for cell in cells), places, strict=True))
-    plot = bare_plot(title, 2 * radius + 1, 2 * radius + 1, equal=True)
-    links = [
-        (centers[cell.coordinate], centers[other.coordinate], NOWHERE)
-        for cell in cells[:MOST_DRAWN]
-        for other in cell.connections.values()
-    ]
-    x, y = np.reshape(links[:MOST_DRAWN], (-1, 2)).T
-    plot.line(x, y, FAINT, width=0.7, alpha=0.6)
+def _network(
+    title: str, space: Any, limits: list[str], as_laid_out: bool
+) -> tuple[Plot, dict[Hashable, tuple[float, float]]]:
+    """The nodes and their links, and where each node is: at its own position if all have one, and else on a ring."""
+    if hasattr(space, "G"):
+        nodes, links = list(space.G), list(space.G.edges())
+        if space.G.is_directed():
+            limits.append("The directions of the links are not drawn")
+    else:
+        nodes = [cell.coordinate for cell in space.all_cells]
+        pairs = ((cell, other) for cell in space.all_cells for other in cell.connections.values())
+        links = [(cell.coordinate, other.coordinate) for cell, other in pairs]
+    own = node_positions(space) if as_laid_out else None
+    x, y = _ring(len(nodes)) if own is None else _fitted(_on_plane(own))
+    centers = dict(zip(nodes, zip(x, y, strict=True), strict=True))
+    plot = bare_plot(title, x.max(initial=0) + 1, y.max(initial=0) + 1, equal=True)
+    if len(links) > MOST_DRAWN:
+        limits.append(f"{MOST_DRAWN:,} of the {len(links):,} links are drawn")
+    ends = [centers.get(node) for link in links[:MOST_DRAWN] for node in (*link, None)]
+    across, up = _on_plane(ends)
+    plot.line(across, up, FAINT, width=0.7, alpha=0.6)
+    plot.dots(x, y, FAINT, shape="ring", size=1)
     return plot, centers
+
+
+def _ring(nodes: int) -> Array:
+    # Every second node lies further in, so that a link to the next but one does not hide under the ring.
+    number, radius = np.arange(nodes), max(nodes / 8, 1)
+    turn, inward = 2 * np.pi * number / max(nodes, 1), 0.25 if nodes > 11 else 0
+    return radius + radius * (1 - inward * (number % 2)) * np.array([np.sin(turn), np.cos(turn)])
+
+
+def _fitted(points: Array) -> Array:
+    """The same shape from (0, 0), at a scale on which each node has room for a unit square."""
+    points = points - points.min(axis=1, keepdims=True)
+    return points * 2.5 * np.sqrt(points.shape[1]) / (points.max() or 1)
 
 
 class Style(NamedTuple):
@@ -184,22 +260,59 @@ class Style(NamedTuple):
     color: str
     shape: str
     scale: float = 1
+    alpha: float = 1
+    level: float = 1  # higher ones are drawn over lower ones
 
 
 _hex = lru_cache(maxsize=1024)(to_hex)
 
 
-def _portrayed(portrayal: Any) -> Style | None:
-    """The style for what Mesa's `agent_portrayal` returns: an AgentPortrayalStyle or a dictionary."""
-    if portrayal is None:
+@lru_cache(maxsize=64)
+def _color_of_picture(path: str) -> str | None:
+    """The mean color of a marker that is a PNG file, or None for any other marker."""
+    if not path.lower().endswith(".png") or not Path(path).is_file():
         return None
-    given = portrayal if isinstance(portrayal, dict) else vars(portrayal)
-    color = given.get("color", "tab:blue")
-    if isinstance(color, int | float):  # Mesa leaves a number to a color map
-        color = GROUPS[int(color) % len(GROUPS)]
-    scale = np.clip(np.sqrt((given.get("size") or MESA_SIZE) / MESA_SIZE), 0.3, 1.4)
-    shape = MARKERS.get(str(given.get("marker")), "dot")
-    return Style(_hex(color if isinstance(color, str) else tuple(color)), shape, round(float(scale), 1))
+    pixels = np.atleast_3d(imread(path))
+    shown = pixels[..., 3] if pixels.shape[2] == 4 else None
+    red, green, blue = (
+        np.average(pixels[..., k % pixels.shape[2]], weights=shown).clip(0, 1) for k in range(3)
+    )
+    return to_hex((red, green, blue))
+
+
+def _portrayed(scene: Scene, portrayal: Portrayal) -> tuple[list[Style | None], dict[str, Style], list[str]]:
+    """The styles that Mesa's `agent_portrayal` gives, the key to colors that are numbers, and what is not shown."""
+    given = [portrayal(agent) for agent in scene.agents]
+    looks = [look if look is None or isinstance(look, dict) else vars(look) for look in given]
+    colors = [look.get("color") for look in looks if look]
+    numbers = sorted(filter(np.isfinite, {float(color) for color in colors if isinstance(color, Real)}))
+
+    def color_of(color: Any) -> str:
+        if isinstance(color, Real):
+            on_scale = np.interp(float(color), (numbers[0], numbers[-1]), (0, 1)) if numbers else np.nan
+            color = SCALE(on_scale) if np.isfinite(on_scale) else OTHER
+        return _hex(color if isinstance(color, str) else tuple(color))
+
+    def style_of(look: dict[str, Any]) -> Style:
+        marker = look["marker"] if isinstance(look.get("marker"), str) else ""
+        scale = np.clip(np.sqrt((look.get("size") or MESA_SIZE) / MESA_SIZE), 0.3, 1.4)
+        color, alpha, level = (
+            usual if look.get(name) is None else look[name]
+            for name, usual in (("color", "tab:blue"), ("alpha", 1), ("zorder", 1))
+        )
+        color = _color_of_picture(marker) or color_of(color)
+        return Style(
+            color, MARKERS.get(marker, "dot"), round(float(scale), 1), round(float(alpha), 1), float(level)
+        )
+
+    keyed = np.linspace(numbers[0], numbers[-1], MOST_KEYS).tolist() if len(numbers) > MOST_KEYS else numbers
+    limits = []
+    if any(str(look.get("marker") or "o") not in MARKERS for look in looks if look):
+        limits.append("Markers that the lab lacks are drawn as dots")
+    if hidden := sum(look is None for look in looks):
+        limits.append(f"The portrayal leaves out {hidden:,}")
+    key = {f"{number:,.4g}": Style(color_of(number), "patch") for number in keyed}
+    return [None if look is None else style_of(look) for look in looks], key, limits
 
 
 def _own_behaviors(model: SocialModel) -> list[tuple[int, str, str]]:
@@ -213,10 +326,12 @@ def _organism_styles(scene: Scene, model: SocialModel) -> tuple[list[Style | Non
     groups, behaviors = list(history_of(model).groups), model.group.behavior[:MOST_DRAWN].tolist()
     looks = [Style(color, SHAPES[k % 3]) for k, color in enumerate(colors_for(model.behaviors))]
     looks.append(Style(OTHER, "ring"))
+    new = {NEW: looks[-1]} if newcomers(model) else {}
     if len(groups) < 2:
-        return [looks[k] for k in behaviors], {name: looks[k] for k, name, _ in _own_behaviors(model)}
+        return [looks[k] for k in behaviors], {name: looks[k] for k, name, _ in _own_behaviors(model)} | new
     shapes = dict(zip(groups, cycle(SHAPES)))
     key = {name: Style(color, "patch") for _, name, color in _own_behaviors(model)}
+    key |= dict.fromkeys(new, Style(OTHER, "patch"))
     key |= {group: Style(FAINT, shape) for group, shape in shapes.items()}
     drawn = zip(behaviors, scene.agents, strict=False)
     return [Style(looks[k].color, shapes[group_of(organism)]) for k, organism in drawn], key
@@ -231,6 +346,9 @@ def _styles(scene: Scene, model: mesa.Model) -> tuple[list[Style | None], dict[s
         kind: Style(GROUPS[k % len(GROUPS)], SHAPES[(len(SHAPES) - 1 - k if social else k) % len(SHAPES)])
         for k, kind in enumerate(kinds)
     }
+    if not all(issubclass(kind, FixedAgent) for kind in model.agents_by_type):
+        ground = [kind for kind in kinds if issubclass(kind, FixedAgent)]
+        others |= {kind: Style(others[kind].color, "square", 1.4, alpha=0.2, level=0) for kind in ground}
     for agent, x in zip(scene.agents[len(styles) :], scene.x[len(styles) :], strict=True):
         styles.append(others.get(type(agent)))
         if np.isfinite(x) and type(agent) in others:
@@ -240,12 +358,18 @@ def _styles(scene: Scene, model: mesa.Model) -> tuple[list[Style | None], dict[s
 
 def draw_agents(
     scene: Scene, model: mesa.Model, watched: Organism | None, height: int, portrayal: Portrayal | None = None
-) -> None:
-    """Draw the agents. Organisms get their numbers and their recent behavior, if there is room."""
+) -> list[str]:
+    """Draw the agents, and give a sentence for each thing that is not shown as it is.
+
+    Organisms get their numbers and their recent behavior, if there is room.
+    """
     plot, room = scene.plot, np.broadcast_to(scene.room, len(scene.agents))
-    styles, key = (
-        ([_portrayed(portrayal(a)) for a in scene.agents], {}) if portrayal else _styles(scene, model)
-    )
+    styles, key, limits = *_styles(scene, model), list[str]()
+    if portrayal:
+        try:
+            styles, key, limits = _portrayed(scene, portrayal)
+        except Exception as error:  # a user's function may raise anything
+            limits = [f"The portrayal failed, and is not used: {explain(error)}"]
     unit = min(NARROWEST / (plot.x.high - plot.x.low), (height - HEADING) / (plot.y.high - plot.y.low))
     pixels = unit * room
     # Those who share a cell overlap before they become too small to tell apart.
@@ -260,11 +384,13 @@ def draw_agents(
     for k, (style, size) in enumerate(zip(styles, sizes.tolist(), strict=True)):
         if style:
             alike[style, size].append(k)
-    for (style, size), who in sorted(alike.items(), key=lambda item: -item[0][0].scale * item[0][1]):
+    for (style, size), who in sorted(
+        alike.items(), key=lambda item: (item[0][0].level, -item[0][0].scale * item[0][1])
+    ):
         size *= style.scale * SCALES.get(style.shape, 1)
-        plot.dots(scene.x[who], scene.y[who], style.color, shape=style.shape, size=size)
+        plot.dots(scene.x[who], scene.y[who], style.color, shape=style.shape, size=size, alpha=style.alpha)
     for label, style in key.items():
-        plot.dots([], [], style.color, shape=style.shape, size=5, label=label)
+        plot.dots([], [], style.color, shape=style.shape, size=5, alpha=style.alpha, label=label)
     if len(numbered := np.flatnonzero(organisms & (sizes >= 7)).tolist()):
         inks = [_ink_on(styles[k]) for k in numbered]
         numbers = [str(scene.agents[k].unique_id) for k in numbered]
@@ -278,6 +404,7 @@ def draw_agents(
     if watched in scene.agents:
         k = scene.agents.index(watched)
         plot.dots(scene.x[k], scene.y[k], shape="ring", size=1.27 * sizes[k] + 1.5, width=2)
+    return [*scene.limits, *limits]
 
 
 def _ink_on(style: Style | None) -> str:
@@ -310,7 +437,14 @@ def census(model: mesa.Model) -> str:
     if not model.tick:
         return f"{len(model.group):,} organisms, before the first tick"
     counts = model.group.counts()
-    return "Now: " + ", ".join(f"{counts[name]:,} {name}" for _, name, _ in behavior_colors(model)) + drawn
+    doing = [
+        f"{counts[name]:,} {name}"
+        for k, name, _ in behavior_colors(model)
+        if counts[name] or len(counts) <= MOST_LISTED
+    ]
+    if new := newcomers(model):
+        doing.append(f"{new:,} {NEW}")
+    return f"Now: {', '.join(doing) or 'no turns'}{drawn}"
 
 
 @solara.component
@@ -326,8 +460,8 @@ def Space(
     """
     update_counter.get()
     scene = scene_of(model, "The group")
-    draw_agents(scene, model, organism, height, agent_portrayal)
-    return Chart(scene.plot, census(model), height)
+    limits = draw_agents(scene, model, organism, height, agent_portrayal)
+    return Chart(scene.plot, ". ".join([census(model), *limits]), height)
 
 
 def portray(agent: mesa.Agent) -> AgentPortrayalStyle:

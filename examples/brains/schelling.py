@@ -12,6 +12,7 @@ from operantlab.agents import Brain
 
 SETTINGS = {
     "q": {"alpha": 0.5, "gamma": 0, "tau": 0.2},
+    "sarsa": {"alpha": 0.5, "gamma": 0, "tau": 0.2},
     "etbd": {},
     "bush_mosteller": {"alpha": 0.5, "aspiration": 0.5},
 }
@@ -23,7 +24,7 @@ class Resident(SchellingAgent):
         old.remove()
         super().__init__(old.model, cell, old.type, old.homophily, old.radius)
         self.happy = old.happy
-        self.brain = Brain(kind, behaviors=("stay", "move"), rng=self.rng, **SETTINGS[kind])
+        self.brain = Brain(kind, behaviors=("stay", "move"), rng=self.rng, **SETTINGS.get(kind, {}))
 
     def step(self):
         self.moved = self.brain.emit(self.happy) == "move"

@@ -95,7 +95,7 @@ def test_a_model_with_arrivals_and_its_own_steps_does_what_python_does(serve):
     expect(tab.field("Praise")).to_have_value("0.00137174")
 
 
-def test_reset_reads_an_edited_file_and_keeps_the_settings(serve, server):
+def test_reset_and_new_seed_read_an_edited_file_and_keep_the_settings(serve, server):
     tab = serve(FAMILY, "?warmth=0.5").ready()
     tab.press("Step")
     server[0].write_text(FAMILY.replace("self.warmth", "self.wramth"), encoding="utf-8")
@@ -107,6 +107,15 @@ def test_reset_reads_an_edited_file_and_keeps_the_settings(serve, server):
     tab.press("Step")
     expect(tab.caption("The group")).to_contain_text(re.compile(r"\d+ beg, \d+ whine, \d+ refuse"))
     expect(tab.field("Warmth")).to_have_value("0.5")
+    server[0].write_text(FAMILY.replace('"ask"', '"plead"'), encoding="utf-8")
+    tab.enter("Warmth", 0.6)
+    tab.press("Step")
+    expect(tab.clock).to_have_text("Tick 2")  # a change that needs no new model leaves the run alone
+    tab.press("New seed")
+    expect(tab.clock).to_have_text("Tick 0")
+    tab.ready().press("Step")
+    expect(tab.caption("The group")).to_contain_text(re.compile(r"\d+ plead"))
+    expect(tab.field("Seed")).not_to_have_value("1")
 
 
 def test_each_model_of_a_file_keeps_its_run_and_has_its_own_link(serve):
@@ -268,6 +277,10 @@ def test_a_mistake_in_a_compiled_method_is_named_with_its_own_line(load):
             "from operantlab.models import Classroom\nclass A(Classroom):\n    def __init__(self): ...",
             "A.__init__ must take **kwargs",
         ),
+        (
+            "import mesa\nclass A(mesa.Model):\n    def __init__(self, simulator): ...",
+            "The lab cannot play A",
+        ),
         ("raise SystemExit(3)", "mine.py, line 1: SystemExit: 3"),
     ],
 )
@@ -275,10 +288,82 @@ def test_a_file_without_a_usable_model_gets_a_message(load, text, message):
     assert load(text).startswith(message)
 
 
-def test_agents_in_a_continuous_space_are_drawn_where_they_are(load):
-    live = load("from mesa.examples import BoidFlockers\nclass Mine(BoidFlockers): ...")
-    live.run.advance(2)
-    assert scene_of(live.model, "").x.tolist() == [boid.position[0] for boid in live.model.agents]
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        'behaviors = "share"',
+        'behaviors = ("share", "share")',
+        'agent = "qq"',
+        "n = -1",
+        "ticks = 0.5",
+        'agent_defaults = {"alpah": 0.1}',
+        'agent_defaults = {"alpha": 7}',
+        'model_reporters = {"kids": "nobody"}',
+        'agent_reporters = {"naps": "nobody"}',
+        'stimuli = "light"',
+        'interventions = ("prise",)',
+        'time = Number(1, 0, 2, "How long")',
+    ],
+)
+def test_a_mistake_in_a_declaration_is_named_with_its_line(load, declaration):
+    text = NURSERY.replace("\n\n    def make_space", f"\n    {declaration}\n\n    def make_space")
+    line = text[: text.rindex(declaration)].count("\n") + 1
+    assert load(text).startswith(f"mine.py, line {line}: ")
+
+
+ASKING = """
+import mesa
+
+class Shop(mesa.Model):
+    def __init__(self, shelves, size, reward=2, stock=50, gamma=0.1, rule=min, rng=None):
+        super().__init__(rng=rng)
+        self.given = shelves, size, reward, stock, rule
+
+model_params = {
+    "stock": {"type": "Select", "value": 50, "values": [10, 50, 200]},
+    "rule": {"type": "Select", "value": min, "values": [min, max]},
+}
+"""
+
+
+def test_arguments_take_fractions_and_listed_values_and_required_ones_are_asked_for(load):
+    live, made = load(ASKING), {}
+    for name, text in {
+        "shelves": "3",
+        "size": "(4, 5)",
+        "reward": "2.5",
+        "stock": "200",
+        "rule": "max",
+    }.items():
+        entered(live, name, text)
+    exec(script(live.run, live.setup.imports), made)
+    linked = LiveRun(live.setup, live.query())
+    linked.job.ended.wait()
+    assert live.model.given == made["model"].given == linked.model.given == (3, (4, 5), 2.5, 200, max)
+    assert live.parameters["stock"].choices == ("10", "50", "200")
+    assert live.label("gamma") == "Gamma"
+
+
+def test_the_page_asks_for_required_arguments_and_then_starts(serve):
+    tab = serve(ASKING, "?size=4")
+    expect(tab.page.get_by_role("alert")).to_have_text("To start the model, type a value for: Shelves.")
+    tab.enter("Shelves", 3)
+    tab.ready().press("Step")
+    expect(tab.clock).to_have_text("Step 1")
+
+
+def test_a_required_argument_that_a_subclass_supplies_is_not_asked_for(load):
+    live = load(
+        f"{ASKING}\nclass Kiosk(Shop):\n    def __init__(self, **rest): super().__init__(shelves=1, **rest)"
+    )
+    assert entered(live, "size", "small") == "small" and live.model.given[:2] == (1, "small")
+
+
+@pytest.mark.parametrize("kind", ["sarsa", "wsls"])
+def test_schellings_residents_have_the_brain_that_the_menu_shows(load, kind):
+    live = load((EXAMPLES / "brains" / "schelling.py").read_text(encoding="utf-8"))
+    assert entered(live, "kind", kind) == kind
+    assert {resident.brain.organisms[0].kind for resident in live.model.agents} == {kind}
 
 
 HUNT = """
@@ -339,3 +424,23 @@ def test_n_follows_the_space_and_places_get_no_chart(load, space, n):
     live.run.advance(1000)
     assert live.value("n") == len(live.model.organisms) == n
     assert _agent_series(live.model) == {}
+
+
+def test_solaraviz_can_be_stopped_after_use_threads_was_changed_during_play(visit):
+    tab = visit("solaraviz").ready()
+    record = tab.caption("Cumulative record")
+    tab.page.get_by_role("slider").first.press("Home")
+    for _ in range(2):
+        tab.press("▶")
+        expect(record).not_to_have_text(record.inner_text())
+        tab.page.get_by_text("Use Threads").click()
+        expect(tab.button("▶")).to_be_visible()
+        expect(record).not_to_contain_text("Left 0 (0), Right 0 (0)")
+    tab.press("Reset")
+    for step in range(3):
+        expect(
+            tab.page.get_by_text(f"Step: {step}", exact=True).or_(
+                tab.page.get_by_text(f"Time: {40.0 * step}", exact=True)
+            )
+        ).to_be_visible()
+        tab.press("Step")

@@ -1,6 +1,6 @@
 """Charts of what any Mesa model's own reporters have collected."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from itertools import cycle
 from numbers import Real
 from weakref import WeakKeyDictionary
@@ -12,20 +12,22 @@ from mesa.visualization.utils import update_counter
 
 from ...agents import Organism
 from ...analysis.colors import GROUPS
-from ...engine.mesa_internals import agent_reports
 from ...models import OperantModel, SocialModel
 from ...schedules.names import column_for
+from ..collected import collection_moments, model_reports, reports_of_agents
 from ..history import history_of
-from ..internals import collection_ticks, organism_reports
 from ..names import label_of
-from ..run_files import model_reports
+from ..run import ENDLESS
+from ..setups import plain_label
 from .charts import POINTS, TimeCourse
+from .layout import Hint
 from .plot import DASHES, Axis, Chart, Plot
 
 MOST_CHARTS = 12
 BUILT_IN = ("tick", "seed", "finished", "phase_name")
-Line = tuple[list[int], list[float]]  # moments and values
-_MEANS: WeakKeyDictionary[mesa.Model, dict[int, dict[str, float]]] = WeakKeyDictionary()
+LONG_BLOCK = 1000  # ticks
+Line = tuple[list[float], list[float]]  # moments and values
+_MEANS: WeakKeyDictionary[mesa.Model, dict[tuple[int, int], dict[str, float]]] = WeakKeyDictionary()
 
 
 def _number(value: object) -> float:
@@ -43,66 +45,74 @@ def _model_series(model: mesa.Model) -> dict[str, Line]:
     shown_otherwise = {
         column_for(measure, name) for name in behaviors for measure in ("group_percent", "group_recent")
     }
+    moments = collection_moments(model)
     for name, values in reports.items():
         if not ours or name not in (*BUILT_IN, *shown_otherwise):
             places = _thinned(len(values))
-            ticks = _collection_ticks(model, len(values))
-            series[name] = [ticks[k] for k in places], [_number(values[k]) for k in places]
+            x = [k + 1 if moments is None else moments[k] for k in places]
+            series[name] = x, [_number(values[k]) for k in places]
     return series
 
 
-def _collection_ticks(model: mesa.Model, count: int) -> Sequence[int]:
-    """The tick of each of the last collections. A plain model may or may not collect before its first step."""
-    ticks = collection_ticks(model) if isinstance(model, OperantModel) else ()
-    first = int(count == getattr(model, "steps", None))
-    return ticks[-count:] if len(ticks) >= count else range(first, first + count)
-
-
 def _agent_series(model: mesa.Model) -> dict[str, Line]:
-    """The mean of each agent reporter. Each collection is averaged once."""
-    if not hasattr(model, "datacollector"):
-        return {}
-    moments, read = (
-        organism_reports(model) if isinstance(model, OperantModel) else agent_reports(model.datacollector)
-    )
-    places, known = _thinned(len(moments)), _MEANS.get(model, {})
-    _MEANS[model] = means = {
-        k: known[k] if k in known and k != places[-1] else _means(read(k)) for k in places
-    }
-    names = dict.fromkeys(name for row in means.values() for name in row)
-    x = [moments[k] for k in places]
-    return {
-        f"{label_of(name)}, mean": (x, [row.get(name, np.nan) for row in means.values()]) for name in names
-    }
+    """The mean of each agent reporter, over those who were present. Each collection is averaged once."""
+    known, series = _MEANS.get(model, {}), {}
+    _MEANS[model] = kept = dict[tuple[int, int], dict[str, float]]()
+    for source, (kind, moments, read) in enumerate(reports_of_agents(model)):
+        places = _thinned(len(moments))
+        means = [known.get((source, k)) or _means(read(k)) for k in places]
+        kept |= {(source, k): row for k, row in zip(places[:-1], means, strict=False)}
+        for name in dict.fromkeys(name for row in means for name in row):
+            title = f"{_label(model, name)}, mean" + (f" of {kind.__name__}" if kind else "")
+            series[title] = [moments[k] for k in places], [row.get(name, np.nan) for row in means]
+    return series
+
+
+def _label(model: mesa.Model, name: str) -> str:
+    return label_of(name) if isinstance(model, OperantModel) else plain_label(name)
 
 
 def _means(reports: Mapping[str, Iterable[object]]) -> dict[str, float]:
     numbers = {name: np.array([_number(value) for value in values]) for name, values in reports.items()}
-    return {name: float(np.nanmean(values)) for name, values in numbers.items() if np.isfinite(values).any()}
+    return {name: np.nan if np.isnan(own).all() else float(np.nanmean(own)) for name, own in numbers.items()}
 
 
 def _chart(
-    model: mesa.Model, title: str, series: Mapping[str, Line], height: int, up: Axis | None = None
+    model: mesa.Model,
+    title: str,
+    series: Mapping[str, Line],
+    height: int,
+    up: Axis | None = None,
+    timed: bool = True,
 ) -> solara.Element:
-    """Lines over the whole run. Unless it is given, the scale is the one that they need."""
+    """Lines over the whole run. Unless it is given, the scale is the one that they need.
+
+    They are `timed` if the step of each collection is known. Otherwise the collections are only numbered.
+    """
     if up is None:
         values = np.concatenate([y for _, y in series.values()])
         finite = values[np.isfinite(values)]
-        low, high = finite.min(), finite.max()
+        low, high = (finite.min(), finite.max()) if finite.size else (0, 0)
         # A mean of constants still varies in its last digits.
         constant = np.isclose(low, high, rtol=1e-9, atol=0)
         spare = abs(high) / 2 or 1 if constant else (high - low) / 12
         up = Axis("", max(low - spare, 0) if low >= 0 else low - spare, high + spare)
     course = TimeCourse(model) if isinstance(model, OperantModel) and history_of(model).logged else None
     last = max(x[-1] for x, _ in series.values())
-    plot = course.plot(title, up) if course else Plot(title, Axis("Step", 0, max(last, 20)), up)
+    unit, now = ("Tick", model.tick) if isinstance(model, OperantModel) else ("Step", model.steps)
+    if not timed:
+        unit, now = "Collection", last
+    plot = course.plot(title, up) if course else Plot(title, Axis(unit, 0, max(now, 20)), up)
     plot.x, readings = plot.x._replace(low=0), []
     for (label, (x, y)), color, dash in zip(series.items(), cycle(GROUPS), cycle(DASHES)):
         plot.line(x, y, color, dash=dash, width=1.6, label=label)
         plot.dots(x[-1], y[-1], color)
         reading = f"{y[-1]:,.4g}" if abs(y[-1]) < 1000 else f"{y[-1]:,.0f}"
         readings.append(f"{label} {reading.replace('nan', '–')}".strip())
-    caption = f"{'Tick' if course else 'Step'} {last:,.0f}: {', '.join(readings)}"
+    when = unit if last >= now else f"Last read at {unit.lower()}"
+    caption = f"{when} {last:,.0f}: {', '.join(readings)}"
+    if last < now and isinstance(model, OperantModel) and model.block > LONG_BLOCK and model.ticks != ENDLESS:
+        caption += f". A smaller Block than {model.block:,} reads it more often"
     return Chart(course.marked(plot, labels=False) if course else plot, caption, height).key(title)
 
 
@@ -110,9 +120,19 @@ def _chart(
 def Reporters(model: mesa.Model, organism: Organism | None = None, height: int = 170) -> solara.Element:
     """A chart for each model reporter that gives numbers, and for the mean of each such agent reporter."""
     update_counter.get()
-    lines = {label_of(name): line for name, line in _model_series(model).items()} | _agent_series(model)
-    titles = [title for title, (_, y) in lines.items() if np.isfinite(y).any()][:MOST_CHARTS]
-    charts = [_chart(model, title, {"": lines[title]}, height) for title in titles]
+    of_model = {_label(model, name): line for name, line in _model_series(model).items()}
+    lines, untimed = of_model | _agent_series(model), of_model if collection_moments(model) is None else {}
+    titles = [title for title, (_, y) in lines.items() if np.isfinite(y).any()]
+    charts = [
+        _chart(model, title, {"": lines[title]}, height, timed=title not in untimed)
+        for title in titles[:MOST_CHARTS]
+    ]
+    left_out = {f"Only {MOST_CHARTS} reporters are charted. Left out": titles[MOST_CHARTS:]}
+    if not isinstance(model, OperantModel):  # ours report words on purpose, such as a role
+        left_out["No numbers to chart"] = [
+            title for title, (x, _) in lines.items() if x and title not in titles
+        ]
+    charts += [Hint(f"{why}: {'; '.join(which)}.").key(why) for why, which in left_out.items() if which]
     return solara.Div(classes=["lab-through"], children=charts)
 
 

@@ -1,5 +1,6 @@
 """The chamber in Mesa's own SolaraViz, with the lab's charts as its components."""
 
+from types import SimpleNamespace
 from typing import Any, cast
 
 import solara
@@ -19,6 +20,7 @@ from ..settings import SCHEDULE
 from .chamber import PRESETS
 
 SESSION: dict[str, Any] = {"ticks": MOST_TICKS, "block": 40, "events": True, "rng": 1}
+STOPPED = SimpleNamespace(running=False, step=lambda: None)
 
 
 _drawing = solara.reactive(cast(Any, None))  # in each tab, the lock that is held while its page is drawn
@@ -36,18 +38,20 @@ class PatientChamber(Chamber):
 @solara.component
 def _Viewer() -> solara.Element:
     """SolaraViz, unchanged. Its controls apply at Reset."""
-    model: solara.Reactive[PatientChamber] = solara.use_reactive(
-        solara.use_memo(lambda: PatientChamber(**SESSION), [])
-    )
+    threads, latest = solara.use_reactive(False), solara.use_ref(cast(Any, None))
+
+    def hand_over() -> solara.Reactive[Any]:
+        chamber = PatientChamber(**SESSION) if latest.current is None else latest.current.peek()
+        latest.current = solara.reactive(chamber)
+        return latest.current
+
+    # SolaraViz's loop plays on when its tab closes, and when a change of Use Threads replaces its play controls.
+    # So each set of controls gets the model in a variable of its own, and loses it at the end.
+    model = solara.use_memo(hand_over, [threads.value])
+    solara.use_effect(lambda: lambda: model.set(STOPPED), [threads.value])
 
     lock = get_render_context().thread_lock
     solara.use_effect(lambda: _drawing.set(lock), [])
-
-    def stop() -> None:
-        """SolaraViz would play on after its tab has closed."""
-        model.peek().running = False
-
-    solara.use_effect(lambda: stop, [])
     parameters = {
         "schedule": {
             "type": "Select",
@@ -62,7 +66,11 @@ def _Viewer() -> solara.Element:
     }
     components = [CumulativeRecord, Preference, Inside, NextBehavior]
     viewer = SolaraViz(
-        model, components=components, model_params=parameters | SESSION, name="Chamber in SolaraViz"
+        model,
+        components=components,
+        model_params=parameters | SESSION,
+        use_threads=threads,
+        name="Chamber in SolaraViz",
     )
     return solara.Div(
         classes=["lab-stock"],

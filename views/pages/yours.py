@@ -9,35 +9,38 @@ import sys
 import traceback
 from collections.abc import Callable, Mapping
 from functools import partial
+from operator import getitem
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 import mesa
 import solara
-from mesa.visualization import Slider
+from mesa.visualization import Slider, SpaceRenderer
 
 from ...agents import KINDS, Organism
 from ...batch.own_code import MODULE, run_file
-from ...engine.parameters import Choice, Flag, Integer, Number, Parameter
+from ...engine.parameters import Flag, Integer, Number, Parameter
 from ...models import Chamber, OperantModel, SocialModel
 from ...models.social.roles import roles_of
 from ...schedules import Schedule
-from ..components.layout import Button, Keeping, Tag
-from ..live import LiveRun
+from ..components.layout import Button, Keeping, Tag, Trouble
 from ..mistakes import MODEL_FILE, explain
-from ..names import summary_of
-from ..page import ModelPage, Page, Subpage
+from ..names import LABELS, summary_of
+from ..page import ModelPage, Page
 from ..run import Made
-from ..settings import ORGANISMS, SCHEDULE, SCHEDULES, agent_options
-from ..setups import Setup
+from ..settings import ORGANISMS, SCHEDULE, SCHEDULES, agent_options, as_text
+from ..setups import Listed, Required, Setup, Unbuilt, plain_label
+from ..space import Portrayal
 from ..tabs import PageState, use_kept, use_kept_state, use_page_state
 from .chamber import LiveChamber
 
 SEEDS = ("rng", "seed")
+REQUIRED = inspect.Parameter.empty
 LARGEST = 10**9
-# A whole number without a declared range may be a count, so it goes up to this many times its default.
-MOST_TIMES = 10
+# A whole number without a declared range may be a count, which costs time and memory. Its slider goes up to this
+# many times its default, and what is typed as far as that or MOST_TYPED.
+MOST_TIMES, MOST_TYPED = 10, 1000
 
 SESSION = {
     "ticks": Integer(None, 1, 10**15, OperantModel.ticks.meaning, fixed=True),
@@ -71,6 +74,11 @@ class Copycats(SocialModel):
 def mesa_setup(model: type[mesa.Model], names: dict[str, Any], imports: str) -> Setup:
     """How to build a plain Mesa model. `names` is all that the user's file defines."""
     given, viewers = _arguments(model), names.get("model_params", {})
+    if "simulator" in given or any(type(value).__name__.endswith("Simulator") for value in names.values()):
+        raise ValueError(
+            f"The lab cannot play {model.__name__}, because a simulator runs its events. "
+            "From Mesa 3.5, a model can schedule them itself."
+        )
     seed_keyword = next((name for name in SEEDS if name in given), None)
     scenario = _scenario(model, names) if "scenario" in given else None
     if scenario:
@@ -78,7 +86,7 @@ def mesa_setup(model: type[mesa.Model], names: dict[str, Any], imports: str) -> 
         if scenario.__name__ not in names:
             imports += f"\nfrom {scenario.__module__} import {scenario.__name__}"
     given = {name: value for name, value in (given | viewers).items() if name not in (*SEEDS, "scenario")}
-    own = {name: parameter for name, value in given.items() if (parameter := _parameter(value))}
+    own = {name: parameter for name, value in given.items() if (parameter := _parameter(name, value))}
     own |= {
         name: agent_options(parameter.default, pairs=False)
         for name, parameter in own.items()
@@ -88,22 +96,34 @@ def mesa_setup(model: type[mesa.Model], names: dict[str, Any], imports: str) -> 
     }
     others = [name for name in given if name in viewers and name not in own]
     always = {name: Made(partial(viewers.get, name), f"model_params[{name!r}]") for name in others}
-    labels = {name: spec.get("label") for name, spec in given.items() if _is_spec(spec)}
+    labels = {name: plain_label(name) for name in own if name in LABELS}
+    labels |= {name: (spec.get("label") or "").rstrip(":") for name, spec in given.items() if _is_spec(spec)}
     return Setup(
         model, own, (), always, labels, seed_keyword=seed_keyword, scenario=scenario, imports=imports
     )
 
 
 def _arguments(model: type[mesa.Model]) -> dict[str, Any]:
-    """The default of each argument of the model's `__init__`, and of those to which it passes its `**kwargs`."""
+    """The default of each argument of the model's `__init__`, and of those to which it passes its `**kwargs`.
+
+    A required argument has `REQUIRED`, unless a subclass names it in a call and so supplies it.
+    """
     found: dict[str, Any] = {}
+    supplied: list[object] = []
     for base in (base for base in model.__mro__ if "__init__" in vars(base)):
-        arguments = inspect.signature(vars(base)["__init__"]).parameters.values()
-        if base is mesa.Model:
+        if base in (mesa.Model, SocialModel):
             return {"rng": None} | found
-        found |= {a.name: a.default for a in arguments if a.name not in found}
+        _, *arguments = inspect.signature(vars(base)["__init__"]).parameters.values()
+        named = [a for a in arguments if a.kind in (a.POSITIONAL_OR_KEYWORD, a.KEYWORD_ONLY)]
+        found = found | {
+            a.name: a.default
+            for a in named
+            if a.name not in found and (a.default is not REQUIRED or a.name not in supplied)
+        }
         if all(argument.kind is not argument.VAR_KEYWORD for argument in arguments):
             break
+        for constant in inspect.unwrap(vars(base)["__init__"]).__code__.co_consts:
+            supplied += constant if isinstance(constant, tuple) else [constant]
     return found
 
 
@@ -120,28 +140,39 @@ def _is_spec(value: Any) -> bool:
     return isinstance(value, Slider) or (isinstance(value, dict) and "type" in value)
 
 
-def _parameter(given: Any) -> Parameter | None:
+def _parameter(name: str, given: Any) -> Parameter | None:
     """The parameter for a default value, or for one of the controls of Mesa's viewer."""
     spec = (vars(given) if isinstance(given, Slider) else given) if _is_spec(given) else {"value": given}
     value, meaning = spec.get("value"), "An argument of your model"
+    if value is REQUIRED:
+        return Required()
     if isinstance(value, bool):
         return Flag(value, meaning)
+    if "values" in spec:
+        listed: dict[str, object] = {}
+        for k, option in enumerate(spec["values"]):
+            if not isinstance(option, str | int | float | None):
+                listed[_text_of(option)] = Made(
+                    partial(getitem, spec["values"], k), f"model_params[{name!r}]['values'][{k}]"
+                )
+            else:
+                listed[_text_of(option)] = option
+        listed.setdefault(_text_of(value), value)
+        return Listed(listed, meaning).with_default(_text_of(value))
     if isinstance(value, str):
-        return (
-            Choice(spec["values"], meaning).with_default(value)
-            if "values" in spec
-            else Parameter(value, meaning)
-        )
+        return Parameter(value, meaning)
     if not isinstance(value, int | float) or abs(value) > LARGEST:
         return None
     if "min" in spec:
         slider = spec["min"], spec["max"], spec.get("step", 1)
-        whole = all(isinstance(number, int) for number in (value, *slider))
+        fractions = spec.get("type") == "SliderFloat" or spec.get("is_float_slider")
+        whole = not fractions and all(isinstance(number, int) for number in (value, *slider))
         return (Integer if whole else Number)(
             value, min(value, slider[0]), max(value, slider[1]), meaning, slider=slider
         )
     if isinstance(value, int) and value > 1:
-        return Integer(value, 0, LARGEST, meaning, slider=(0, MOST_TIMES * value, 1))
+        most = max(MOST_TIMES * value, MOST_TYPED)
+        return Count(value, -most, most, meaning, slider=(0, MOST_TIMES * value, 1))
     return (
         Count(value, -LARGEST, LARGEST, meaning)
         if isinstance(value, int)
@@ -149,8 +180,12 @@ def _parameter(given: Any) -> Parameter | None:
     )
 
 
+def _text_of(option: object) -> str:
+    return getattr(option, "__name__", None) or as_text(option)
+
+
 class Count(Number):
-    """An argument whose default, such as 0 or 1, leaves open whether it takes fractions. Whole values stay whole."""
+    """An argument whose default is whole, which leaves open whether it takes fractions. Whole values stay whole."""
 
     def _plain(self, value: Any, name: str | None) -> Any:
         return int(value) if value == int(value) else value
@@ -187,7 +222,7 @@ def _page_for(
         notice = [COLOR_NOTICE, CHANGE_NOTICE] if issubclass(model, SocialModel) else [CHANGE_NOTICE]
     else:
         setup, notice, tries = mesa_setup(model, names, imports), [MESA_NOTICE], [TRY_SEED]
-    portrayal = names.get("agent_portrayal") or names.get("portray")
+    portrayal = _portrayal(names)
     declared = {
         "name": model.__name__.lower(),
         "title": model.__name__,
@@ -198,8 +233,36 @@ def _page_for(
         "portrayal": staticmethod(portrayal) if portrayal else None,
     }
     return type(
-        f"{model.__name__}Page", (LiveChamber if issubclass(model, Chamber) else ModelPage,), declared
+        f"{model.__name__}Page", (LiveChamber if issubclass(model, Chamber) else AskingPage,), declared
     )
+
+
+def _portrayal(names: dict[str, Any]) -> Portrayal | None:
+    """The function that the file names as Mesa does, or else the one that it gives to Mesa's renderer."""
+    given = [
+        getattr(value, "agent_portrayal", None)
+        for value in names.values()
+        if isinstance(value, SpaceRenderer)
+    ]
+    return next(filter(callable, (names.get("agent_portrayal"), names.get("portray"), *given)), None)
+
+
+class AskingPage(ModelPage):
+    """A model's page, which first asks for any required arguments."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.asks = isinstance(self.live.model, Unbuilt)
+        self.has_charts &= not self.asks
+
+    def bar(self) -> solara.Element:
+        if not self.asks:
+            return super().bar()
+        missing = ", ".join(map(self.live.label, self.setup.missing(self.live.given)))
+        return Tag("div", "lab-player", Trouble(f"To start the model, type a value for: {missing}."))
+
+    def files(self) -> solara.Element:
+        return Tag("div") if self.asks else super().files()
 
 
 def _operant_setup(
@@ -210,6 +273,7 @@ def _operant_setup(
     schedules = _schedules(names) if model is Chamber else {}
     if issubclass(model, SocialModel):
         own = _social_parameters(model, kinds)
+        own |= {name: Required() for name, default in _arguments(model).items() if default is REQUIRED}
     else:
         own = _chamber_parameters(model, names, kinds, schedules)
     return Setup(model, own | SESSION, always={}, kinds=kinds, schedules=schedules, imports=imports)
@@ -291,7 +355,24 @@ def _state_for(name: str, opened: PageState) -> PageState:
 
 
 @solara.component
-def Models(found: list[type[ModelPage]], reset: Callable[[LiveRun], None]) -> solara.Element:
+def ServedModel(page: type[ModelPage], reread: Callable[[], None]) -> solara.Element:
+    """A model's page. Whatever starts the model again, or fails to, has the file read again."""
+    shown, seen = page(), solara.use_ref(object())
+    job, start = shown.live.job, shown.live.run or shown.live.job
+    busy = job.busy
+
+    def follow() -> None:
+        if not busy and seen.current is not start:
+            seen.current = start
+            if not job.progress:  # or else it is a saved run, which stays as it was opened
+                reread()
+
+    solara.use_effect(follow, [start, busy])
+    return shown.draw()
+
+
+@solara.component
+def Models(found: list[type[ModelPage]], reread: Callable[[], None]) -> solara.Element:
     """The last model in the file, with buttons for any others."""
     opened = use_page_state()
     chosen, choose = use_kept_state("model", dict(parse_qsl(opened.query)).get(CLASS, ""))
@@ -304,20 +385,17 @@ def Models(found: list[type[ModelPage]], reset: Callable[[LiveRun], None]) -> so
         state.which = urlencode({CLASS: shown.title})
         buttons = [Button(title, partial(choose, title), page is shown) for title, page in by_title.items()]
         parts.append(Tag("div", "lab-row lab-models", *buttons))
-    return Tag("div", "", *parts, Keeping(state, "div", [Subpage(shown, reset)]).key(key))
+    return Tag("div", "", *parts, Keeping(state, "div", [ServedModel(shown, reread)]).key(key))
 
 
 @solara.component
 def ServedFile(path: Path) -> solara.Element:
-    """The file's models, or its mistake. An edit takes effect at Reset or on the next visit."""
+    """The file's models, or its mistake. An edit takes effect when the model starts again, or on the next visit."""
     contents, set_contents = solara.use_state(solara.use_memo(lambda: _contents(path), []))
     found = use_kept("file", lambda: load_pages(path), [contents])
 
-    def reset(live: LiveRun) -> None:
-        if (now := _contents(path)) == contents:
-            live.reset()
-        else:
-            set_contents(now)
+    def reread() -> None:
+        set_contents(_contents(path))
 
     if isinstance(found, str):
         return Tag(
@@ -326,9 +404,9 @@ def ServedFile(path: Path) -> solara.Element:
             Tag("h1", "", "Your model could not be loaded"),
             Tag("div", "lab-trouble", found, role="alert"),
             Tag("p", "", "Correct the file and save it. The server can keep running."),
-            Button("Read the file again", lambda: set_contents(_contents(path))),
+            Button("Read the file again", reread),
         )
-    return Models(found, reset)
+    return Models(found, reread)
 
 
 class YourPage(Page):
