@@ -87,7 +87,7 @@ def test_a_value_that_a_new_model_refuses_gets_the_models_message_and_the_run_st
 def test_a_group_models_page_plays_and_a_scale_lost_in_rounding_does_not_freeze_it(visit):
     tab = visit("decision").ready()
     tab.play_to(100)
-    expect(tab.caption("Right so far")).to_contain_text("Best member")
+    expect(tab.caption("Right so far")).to_contain_text("least noisy member")
     tab.chart("Right so far").evaluate(
         """canvas => {
             const chart = canvas.closest("figure").__vue__, plot = JSON.parse(chart.plot);

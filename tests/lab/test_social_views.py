@@ -10,11 +10,23 @@ from mesa.discrete_space import CellAgent, HexGrid
 from mesa.visualization import SolaraViz, SpaceRenderer
 
 from operantlab.analysis.colors import ALTERNATIVES
-from operantlab.models import Classroom, Cooperation, Foraging, Norms, Signalling, SocialModel, grid, network
-from operantlab.views import CumulativeRecord, Reporters
+from operantlab.models import (
+    Chamber,
+    Classroom,
+    Cooperation,
+    Foraging,
+    Maze,
+    Norms,
+    Signalling,
+    SocialModel,
+    grid,
+    network,
+)
+from operantlab.views import CumulativeRecord, Inside, Preference, Reporters, Responses
 from operantlab.views.components.charts import TimeCourse
 from operantlab.views.components.group_charts import GroupRecord, KindRecord, OwnRecord, Payoffs, Population
 from operantlab.views.history import MOST_FOLLOWED, history_of
+from operantlab.views.pages.maze import last_move
 from operantlab.views.pages.social import (
     ClassroomPage,
     Codes,
@@ -23,6 +35,7 @@ from operantlab.views.pages.social import (
     DecisionPage,
     ForagingPage,
     NormsPage,
+    Patches,
     SignallingPage,
 )
 from operantlab.views.run import OperantRun
@@ -54,7 +67,10 @@ def marks(element, kind):
     box, context = solara.render(element, handle_error=False)
     found = [mark for mark in json.loads(box.children[0].plot)["marks"] if mark["kind"] == kind]
     context.close()
-    return [mark | {"x": np.frombuffer(base64.b64decode(mark["at"]["x"]))} for mark in found]
+    return [
+        mark | {axis: np.frombuffer(base64.b64decode(mark["at"][axis])) for axis in mark["at"]}
+        for mark in found
+    ]
 
 
 def test_the_time_series_is_the_percent_of_the_last_100_ticks_in_the_event_log():
@@ -67,6 +83,68 @@ def test_the_time_series_is_the_percent_of_the_last_100_ticks_in_the_event_log()
     assert course.ticks[-1] == 345
     made = course["behavior"]
     assert 100 * course.moving(made[:, 2], made.sum(axis=1)) == pytest.approx(expected)
+
+
+def test_the_foragers_are_in_their_cells_when_a_run_pauses_within_a_step():
+    run = OperantRun(Foraging, {"agent": "q", "block": 500, "rng": 1})
+    run.advance(403)
+    assert captions(Patches(run.model, None, 200)) == ["Now: 18 in patch 1, 12 in patch 2, 0 on the way"]
+    assert [len(run.model.space[0, k].agents) for k in range(30)] == (run.model.group.stimulus == 0).tolist()
+
+
+@pytest.mark.parametrize("tick", [7, 100, 500])
+def test_keeping_the_practice_is_the_share_of_the_last_100_rounds(tick):
+    run = OperantRun(CulturePage.setup.model, {"block": 20, "rng": 1})
+    run.advance(tick)
+    kept = run.model.events().groupby("tick")["behavior"].max().tail(100) == 0
+    chart = CulturePage.own_charts[-1]
+    assert captions(chart(run.model, None, 200)) == [f"Last 100 ticks: {kept.mean():.0%}"]
+    assert marks(chart(run.model, None, 200), "line")[0]["y"][-1] == pytest.approx(kept.mean())
+
+
+def three_keys(agent, *schedules):
+    """A run that has had each schedule for 100 ticks, with its chart of what is inside the organism on view."""
+    run = OperantRun(Chamber, {"schedule": schedules[0], "agent": agent, "rng": 1})
+    captions(Inside(run.model))
+    run.advance(100)
+    for schedule in schedules[1:]:
+        run.set("schedule", schedule, "Changed")
+        run.advance(100)
+    return run.model
+
+
+TWO, THREE = "conc RI 5 RI 10", "conc RI 5 RI 10 RI 5"
+
+
+def test_a_populations_past_keeps_its_target_classes_when_a_key_is_added():
+    (before,), (past, since) = (
+        marks(Inside(three_keys("etbd", *run)), "heat") for run in ([TWO], [TWO, THREE])
+    )
+    assert past["colors"] == before["colors"] != since["colors"]
+    assert ALTERNATIVES[2] in {*since["colors"]} - {*past["colors"]}
+    assert past["x"].tolist() == [0, 100] and since["x"].tolist() == [100, 200]
+
+
+@pytest.mark.parametrize("agent", ["q", "melioration"])
+@pytest.mark.parametrize("schedules", [(TWO, THREE), (THREE, TWO)])
+def test_the_past_stays_when_a_key_comes_or_goes(agent, schedules):
+    before, after = three_keys(agent, schedules[0]), three_keys(agent, *schedules)
+    for chart, lines in ((Inside, 3), (Preference, 1)):
+        for old, new in zip(marks(chart(before), "line")[:lines], marks(chart(after), "line"), strict=False):
+            assert new["y"][: len(old["y"])] == pytest.approx(old["y"], nan_ok=True)
+    assert (
+        sum(len(bars["x"]) for bars in marks(Responses(after), "dots") if bars.get("shape") == "bar") == 200
+    )
+
+
+def test_the_rat_is_where_the_events_leave_it_however_the_run_got_there():
+    run = OperantRun(Maze, {"arms": "right", "rng": 1})
+    places = [last_move(run)]
+    for _ in range(4):
+        run.advance(1)
+        places.append(last_move(run))
+    run.set("food_left", 2)
+    assert [*places, last_move(run)] == [None, (0, 0), (1, 0), (2, 1), (0, 0), None]
 
 
 def test_each_kind_has_its_own_payoff():
@@ -155,7 +233,7 @@ def test_a_mean_that_varies_only_by_rounding_gets_the_scale_of_a_constant():
     "page", [SignallingPage, NormsPage, CulturePage, DecisionPage], ids=lambda page: page.setup.model.__name__
 )
 def test_the_group_models_are_drawn_with_two_kinds(page):
-    for agent in ("etbd+q", "q+roth_erev"):
+    for agent in ("etbd+q", "q+roth_erev", "expectancy+q"):
         run = OperantRun(page.setup.model, {"agent": agent, "n": 3, "block": 5, "rng": 1})
         run.advance(10)
         charts = page.own_charts or (Space, KindRecord, OwnRecord, Payoffs)
@@ -263,6 +341,8 @@ def test_each_model_shows_in_stock_solaraviz_with_our_charts_and_mesas_own_space
         (ClassroomPage, {"agent": "etbd+q", "n": 1}),
         (CooperationPage, {"agent": "tft", "n": 2, "payoffs": "0/-1/-2/-3"}),
         (CooperationPage, {"agent": "etbd+tft", "n": 100, "pairing": "network"}),
+        (SignallingPage, {"n": 1}),
+        (SignallingPage, {"n": 100, "pairing": "random"}),
         (ForagingPage, {"n": 1, "patches": "conc" + " RI 5" * 8}),
     ],
 )

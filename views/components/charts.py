@@ -5,6 +5,7 @@ Each shows the model's first organism, or the one given. The model must be built
 
 from collections.abc import Callable, Sequence
 from functools import wraps
+from itertools import pairwise
 from numbers import Real
 from textwrap import shorten
 from typing import Any, Protocol, runtime_checkable
@@ -38,6 +39,7 @@ MOST_PIPS = 500  # more would hide the line
 MESA_CELL = 340  # the height in pixels that fills a cell of SolaraViz's grid
 
 BINS = 64
+KEYS = 16  # that a sample has room for, so that the past stays on view when a schedule adds one
 UNREPORTED = "This organism does not report its chances."
 COLUMNS = 150  # of a picture of the population over time
 SHORTEST_WAIT = 15  # seconds on the axis of what an organism expects, which doubles as needed
@@ -96,7 +98,8 @@ class TimeCourse:
     def summed(self, values: Array, window: int = LATELY) -> Array:
         """The sum of values, given for each bin, over the window that ends at each of `ticks`."""
         sums = np.concatenate([np.zeros((1, *values.shape[1:])), values.cumsum(axis=0)])
-        return sums[self._points] - sums[np.maximum(self._points - max(window // self.bins.width, 2), 0)]
+        fewest = min(self.bins.width, 2)  # the last of several wide bins may have only just begun
+        return sums[self._points] - sums[np.maximum(self._points - max(window // self.bins.width, fewest), 0)]
 
     def moving(self, values: Array, among: Array, window: int = LATELY) -> Array:
         """The moving sum of `values` over that of `among`. The values may have a second axis."""
@@ -196,6 +199,8 @@ def nothing_to_draw(model: OperantModel, who: object = "everyone") -> str:
 def Responses(model: OperantModel, organism: Organism) -> tuple[Plot, str]:
     """Each response, reinforcer and punisher of the last 300 ticks."""
     course, names = TimeCourse(model, organism, RECENT, recent=True), behavior_names(model)
+    if course["behavior"][:, len(names) + 1 :].any():  # on a key that has gone since
+        names = behavior_names(model, former=True)
     ticks, made, top = course.edges[1:], course["behavior"][:, : len(names) + 1], len(names) - 1
     rows = np.array([-0.5, *range(top, -1, -1)])
     plot = course.plot("Responses", Axis("", -0.6, top + 0.5, names[::-1]))
@@ -255,7 +260,7 @@ def Preference(model: OperantModel, organism: Organism) -> tuple[Plot, str]:
     Only responses for which there was a choice count, so in concurrent chains only those of the initial links.
     """
     course, names = TimeCourse(model, organism), behavior_names(model)
-    recent, offered = course.history.recent, slice(1, len(names) + 1)
+    recent, offered = course.history.recent, slice(1, None)
     window = min(WINDOW, len(recent) // 2) if recent.start else WINDOW
     pair, single, colors = len(names) == 2, len(names) == 1, colors_for(names)
     counted = "behavior" if single or not course["chosen"].any() else "chosen"
@@ -358,9 +363,15 @@ def shade_classes(plot: Plot, organism: ETBDOrganism) -> None:
 def class_colors(organism: ETBDOrganism, phenotypes: Array) -> list[str]:
     """The color of the target class that each phenotype lies in."""
     colors = [*colors_for(behavior_names(organism.model, organism)), OTHER]
-    low, high = np.array(organism.target_classes[: len(colors) - 1]).T[:, :, None]
+    return [colors[k] for k in _classes(organism, phenotypes).tolist()]
+
+
+def _classes(organism: ETBDOrganism, phenotypes: Array) -> Array:
+    """The target class that each phenotype lies in, or -1."""
+    count = len(behavior_names(organism.model, organism))
+    low, high = np.array(organism.target_classes[:count]).T[:, :, None]
     inside = (low <= phenotypes) & (phenotypes <= high)
-    return [colors[k] for k in np.where(inside.any(axis=0), inside.argmax(axis=0), -1).tolist()]
+    return np.where(inside.any(axis=0), inside.argmax(axis=0), -1)
 
 
 def sampled(
@@ -371,16 +382,19 @@ def sampled(
 
 
 def _population(course: TimeCourse, organism: ETBDOrganism) -> tuple[Plot, str]:
-    ticks, populations = sampled(course, organism, _members)
+    ticks, samples = sampled(course, organism, _spread)
     phenotypes = 2**organism.bits
     plot = course.plot("Population", Axis("Phenotype", 0, phenotypes))
     start, stride = max(plot.x.low, ticks[0]), (plot.x.high - plot.x.low) // COLUMNS
     columns = np.arange(ticks[-1], start, -stride)[::-1] if ticks[-1] > start else ticks[-1:]
-    bins = populations[np.searchsorted(ticks, columns)] * BINS // phenotypes
-    cells = bins * len(columns) + np.arange(len(columns))[:, None]
-    shares = np.bincount(cells.ravel(), minlength=BINS * len(columns)).reshape(BINS, -1) / bins.shape[1]
-    colors = class_colors(organism, (np.arange(BINS) + 0.5) * phenotypes / BINS)
-    plot.heat((start, ticks[-1]), (0, phenotypes), shares * 11, colors)
+    shares, classes = samples[np.searchsorted(ticks, columns, "right") - 1].swapaxes(0, 1)
+    # A new schedule can bring other classes. Each stretch keeps those that it had.
+    changes = np.flatnonzero(np.diff(classes, axis=0).any(axis=1)) + 1
+    edges, names = np.append(start, columns), behavior_names(course.model, organism, former=True)
+    colors = [*colors_for(names), OTHER]
+    for first, last in pairwise([0, *changes, len(columns)]):
+        rows = [colors[int(k)] for k in classes[first]]
+        plot.heat(edges[[first, last]], (0, phenotypes), 11 * shares[first:last].T, rows)
     return plot, "Darker is more potential behaviors. Colors are the target classes."
 
 
@@ -425,28 +439,25 @@ def _rounded_up(size: float) -> float:
 
 
 def _values(course: TimeCourse, organism: Organism) -> tuple[Plot, str]:
-    ticks, values = sampled(course, organism, q_values)
-    role = role_of(organism)
-    first, last = (role.first_stimulus, role.first_stimulus + len(role.stimuli)) if role else (0, None)
-    values = values[:, first:last][:, : len(DASHES)]
-    plot = course.plot("Q-values", Axis("Value", 1.1 * min(values.min(), 0), 1.1 * max(values.max(), 0.1)))
-    names, several = behavior_names(course.model, organism), bool(offers(course.model)[first:last][1:].any())
+    ticks, values = sampled(course, organism, _offered_values)
+    known = values[np.isfinite(values)]
+    plot = course.plot("Q-values", Axis("Value", 1.1 * known.min(initial=0), 1.1 * known.max(initial=0.1)))
+    names, lines = behavior_names(course.model, organism, former=True), np.isfinite(values).any(axis=0)
     colors = colors_for(names)
-    for stimulus, dash in enumerate(DASHES[: values.shape[1]]):
-        for k in organism.offered(first + stimulus):
-            label = f"{names[k]}, stimulus {stimulus + 1}" if several else names[k]
-            plot.line(ticks, values[:, stimulus, k], colors[k], dash=dash, width=1.6, label=label)
+    for stimulus, k in np.argwhere(lines).tolist():
+        label = f"{names[k]}, stimulus {stimulus + 1}" if lines[1:].any() else names[k]
+        plot.line(ticks, values[:, stimulus, k], colors[k], dash=DASHES[stimulus], width=1.6, label=label)
     now = organism.q_values[organism.stimulus]
     readings = [f"Q({names[k]}) = {now[k]:.3f}" for k in organism.offered(organism.stimulus)]
     return plot, f"Now: {', '.join(readings) or 'nothing is on offer'}"
 
 
 def _chances(course: TimeCourse, organism: Organism) -> tuple[Plot, str]:
-    ticks, chances = sampled(course, organism, _probabilities)
+    ticks, chances = sampled(course, organism, _all_chances)
     plot = course.plot("Chance of each choice", Axis("Probability", 0, 1))
-    names = behavior_names(course.model, organism)
-    for k, (name, color) in enumerate(zip(names, colors_for(names), strict=True)):
-        plot.line(ticks, chances[:, k], color, width=1.6, label=name)
+    names = behavior_names(course.model, organism, former=True)
+    for name, color, line in zip(names, colors_for(names), chances.T, strict=False):
+        plot.line(ticks, line, color, width=1.6, label=name)
     return plot, "" if np.isfinite(chances).any() else UNREPORTED
 
 
@@ -475,8 +486,27 @@ def _variable_values(organism: Organism) -> Array:
     return np.array([getattr(organism, name) for name in _own_variables(organism)], float)
 
 
-def _members(organism: ETBDOrganism) -> Array:
-    return organism.population
+def _spread(organism: ETBDOrganism) -> Array:
+    """For each bin of phenotypes, its share of the population, and under that its target class."""
+    population, phenotypes = organism.population, 2**organism.bits
+    shares = np.bincount(population * BINS // phenotypes, minlength=BINS) / len(population)
+    return np.array([shares, _classes(organism, (np.arange(BINS) + 0.5) * phenotypes / BINS)])
+
+
+def _offered_values(organism: QLearner) -> Array:
+    """The values under the first stimuli of the organism's role, with NaN for what is not on offer."""
+    role, values = role_of(organism), organism.q_values
+    first, count = (role.first_stimulus, len(role.stimuli)) if role else (0, len(offers(organism.model)))
+    table = np.full((len(DASHES), max(values.shape[1], KEYS)), np.nan)
+    for stimulus in range(min(count, len(DASHES))):
+        offered = list(organism.offered(first + stimulus))
+        table[stimulus, offered] = values[first + stimulus, offered]
+    return table
+
+
+def _all_chances(organism: Organism) -> Array:
+    chances = _probabilities(organism)
+    return np.append(chances, np.full(max(KEYS - len(chances), 0), np.nan))
 
 
 def q_values(organism: QLearner) -> Array:

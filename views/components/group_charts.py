@@ -126,11 +126,11 @@ def Population(
 ) -> solara.Element:
     """How many there are of each kind or role, in a model where they come and go."""
     update_counter.get()
-    everyone = TimeCourse(model)
-    series = {
-        group: everyone.moving(TimeCourse(model, group)["present"][:, 0], np.diff(everyone.edges), 10)
-        for group in everyone.history.groups
-    }
+    everyone, series = TimeCourse(model), {}
+    present = everyone.history.present(model)
+    for group, size in present.items():
+        series[group] = everyone.moving(TimeCourse(model, group)["present"][:, 0], np.diff(everyone.edges), 1)
+        series[group][-1:] = size
     plot = everyone.plot("Population", Axis("Organisms", 0, 1.15 * np.max(list(series.values()), initial=4)))
-    counts = ", ".join(f"{size:,} {group}" for group, size in everyone.history.present(model).items())
+    counts = ", ".join(f"{size:,} {group}" for group, size in present.items())
     return _by_group(everyone, plot, series, f"Now: {counts}", height)

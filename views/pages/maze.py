@@ -49,12 +49,13 @@ class Walk:
         """Go on to the end of this many trials."""
         self.advance(MOVES * trials - self.run.model.organisms[0].stimulus)
 
-    @property
-    def move(self) -> tuple[int, int] | None:
-        """The last move, unless a change to the maze has put the rat back in the start box since."""
-        if self.last is None or self.last.event["next_stimulus"] != self.run.model.organisms[0].stimulus:
-            return None
-        return int(self.last.event["stimulus"]), int(self.last.event["behavior"])
+
+def last_move(run: OperantRun) -> tuple[int, int] | None:
+    """The place and the alternative of the last move, unless a change to the maze has put the rat back since."""
+    rat = run.model.organisms[0]
+    past = TimeCourse(run.model, rat)
+    place, behavior = (int(past.lately(name, 1).argmax()) for name in ("stimulus", "behavior"))
+    return (place, behavior - 1) if run.tick and rat.stimulus == (place + 1) % MOVES else None
 
 
 def trials_done(run: OperantRun) -> int:
@@ -110,17 +111,22 @@ def _values_by_trial(run: OperantRun) -> Plot:
         plot.line(span, limit, color, dash=DOTTED, width=1.3)
         plot.line(trials, values[:, place, k], color, label=name)
         plot.dots(trials[-1], values[-1, place, k], color)
-    for mark in run.history.marks:
-        if mark.tick > ticks[0]:
-            plot.phase_line(float(np.interp(mark.tick, past.edges, ends)), mark.label)
+    for tick, text in past.changes().items():
+        if tick > ticks[0]:
+            plot.phase_line(float(np.interp(tick, past.edges, ends)), text)
     return plot
 
 
 @solara.component
 def _Panels(walk: Walk) -> solara.Element:
     update_counter.get()
-    last, move = walk.last, walk.move
-    numbers = last.filled_in(PATHS[move][0].lower()) if last and move else "The rat is in the start box."
+    last, move = walk.last, last_move(walk.run)
+    if move is None:
+        numbers = "The rat is in the start box."
+    elif last and last.event["tick"] == walk.run.tick:
+        numbers = last.filled_in(PATHS[move][0].lower())
+    else:
+        numbers = "The numbers are filled in at the next move."
     limits = "Dotted: the limits if both arms are entered. r in an arm, γ max r at the stem, γ² max r at the start."
     return Tag(
         "div",

@@ -1,5 +1,6 @@
 """The pages of the built-in social models."""
 
+from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -10,10 +11,9 @@ from ...agents import Organism
 from ...agents.strategies import STRATEGIES
 from ...analysis.colors import ALTERNATIVES, GROUPS
 from ...models import Classroom, Cooperation, Culture, Decision, Foraging, Norms, Signalling, SocialModel
-from ..components.charts import CumulativeRecord, TimeCourse, share
+from ..components.charts import LATELY, CumulativeRecord, TimeCourse, share
 from ..components.group_charts import GroupRecord, KindRecord, OwnRecord, Payoffs
-from ..components.plot import DASHED, DOTTED, FAINT, INK, SHADE, Axis, Chart, Plot
-from ..components.reporters import reporter_chart
+from ..components.plot import DASHED, DASHES, DOTTED, FAINT, INK, SHADE, Axis, Chart, Plot
 from ..names import players, summary_of
 from ..page import ModelPage
 from ..settings import agent_options
@@ -25,6 +25,7 @@ BLOCK = 20  # ticks between two points of a reporter's chart
 SURE = 0.8  # the chance with which a sender must show each color, to count as having a code
 OUR_OWN = "The model is our own, and no evidence about people."
 SHARE = Axis("Share of rounds", 0, 1)
+FOOD = "#8a5a00"
 
 
 @solara.component
@@ -124,6 +125,7 @@ def Patches(model: Foraging, watched: Organism, height: int) -> solara.Element:
     column = np.array([forager.cell.coordinate[0] for forager in foragers], int)
     row, place = np.divmod(np.arange(len(foragers)), across)
     plot, left = bare_plot("The field", columns * stride - 0.3, rows + 0.8), stride * np.arange(columns) - 0.5
+    plot.x = plot.x._replace(low=-0.65, high=plot.x.high + 0.15)  # for the ring round the watched one
     plot.boxes((left[::2], left[::2] + across), (-0.5, rows - 0.5), SHADE)
     plot.text(
         left[::2] + across / 2,
@@ -186,6 +188,52 @@ class ForagingPage(ModelPage):
 
 
 @solara.component
+def Pairs(model: Signalling, watched: Organism, height: int) -> solara.Element:
+    """Each receiver in its alley, on the side that it chose. Its sender is beside it, and the food at one end."""
+    update_counter.get()
+    senders, receivers = model.group.sender, model.group.receiver
+    count, stride = len(receivers), 4.8
+    heard = model.heard if model.tick else np.arange(count)
+    columns = max(round(np.sqrt(count / 3)), 1)
+    rows = -(-count // columns)
+    column, row = np.divmod(np.arange(count), rows)
+    left, y = stride * column, rows - 1 - row
+    middle = left + 2.3  # of the alley
+    plot = bare_plot("The pairs", columns * stride - 0.3, rows)
+    plot.boxes((middle - 1.7, middle + 1.7), (y - 0.47, y + 0.47), SHADE)
+    went, caption = middle, census(model)
+    if model.tick:
+        food, side = senders.stimulus[heard], receivers.did("right")
+        plot.dots(
+            middle + np.where(food, 1.4, -1.4),
+            y,
+            FOOD,
+            shape="diamond",
+            size=6 if rows < 12 else 3,
+            label="Food",
+        )
+        went = middle + np.where(side, 0.65, -0.65)
+        caption = f"Now: {np.sum(food == side)} of {count} receivers have found the food"
+    own = heard.argsort()  # each sender's alley
+    scene = Scene(plot, [*senders, *receivers], np.append(left[own], went), np.append(y[own], y))
+    draw_agents(scene, model, watched, height)
+    return Chart(plot, caption, height)
+
+
+@solara.component
+def FoodFound(model: Signalling, watched: Organism, height: int) -> solara.Element:
+    """The share of the rounds in which a pair found the food. Both are paid for it, and for nothing else."""
+    update_counter.get()
+    course = TimeCourse(model)
+    plot = course.plot("Food found", SHARE)
+    found = course.moving(course["paid"].sum(axis=1), course["behavior"].sum(axis=1))
+    plot.line(course.ticks, found, GROUPS[0], width=1.6)
+    lately = share(course.lately("paid").sum(), course.lately("behavior").sum())
+    caption = f"Last {LATELY} ticks: {lately}" if model.tick else "No ticks yet"
+    return Chart(course.marked(plot, labels=False), caption, height)
+
+
+@solara.component
 def Codes(model: Signalling, watched: Organism, height: int) -> solara.Element:
     """Each sender's chance of showing red for food on either side. The two possible codes are in two corners."""
     update_counter.get()
@@ -205,6 +253,31 @@ def Codes(model: Signalling, watched: Organism, height: int) -> solara.Element:
     return Chart(plot, f"Red means left for {lefts} senders, and right for {rights}", height)
 
 
+def _draw_reporter(plot: Plot, model: SocialModel, name: str, color: str, **style: object) -> None:
+    """A model reporter at the end of each step, and its value now, which may be within a step."""
+    ticks, values = (np.array(model.datacollector.model_vars[key], float) for key in ("tick", name))
+    past, now = (ticks > 0) & (ticks < model.tick), getattr(model, name) if model.tick else np.nan
+    plot.line(np.append(ticks[past], model.tick), np.append(values[past], now), color, width=1.6, **style)
+    plot.dots(model.tick, now, color)
+
+
+def _shares(title: str, period: str, labels: Mapping[str, str]) -> Callable[..., solara.Element]:
+    """A component that draws these reporters, which are shares of the rounds in a period, under their labels."""
+
+    @solara.component
+    def Shares(model: SocialModel, watched: Organism, height: int) -> solara.Element:
+        update_counter.get()
+        course, readings = TimeCourse(model), []
+        plot = course.plot(title, SHARE)
+        for (name, label), color, dash in zip(labels.items(), GROUPS, DASHES, strict=False):
+            _draw_reporter(plot, model, name, color, dash=dash, label=label)
+            readings.append(f"{label.lower()} {getattr(model, name):.0%}".strip())
+        caption = f"{period}: {', '.join(readings)}" if model.tick else "No ticks yet"
+        return Chart(course.marked(plot, labels=False), caption, height)
+
+    return Shares
+
+
 def _setup(model: type[SocialModel]) -> Setup:
     return Setup(model, {"agent": agent_options(model.agent)}, always=OPEN_ENDED | {"block": BLOCK})
 
@@ -214,6 +287,7 @@ class SignallingPage(ModelPage):
     blurb = "Senders and receivers settle on a code that nobody gave them."
     lead = summary_of(Signalling)
     notice = (
+        "A sender sees the food at one end of the alley, and shows a color. Its receiver goes left or right.",
         "Success starts at one half, and rises as each pair finds a code. Chance decides which one.",
         OUR_OWN,
     )
@@ -222,7 +296,7 @@ class SignallingPage(ModelPage):
         "Make the pairing random, and press Reset. Does the whole group find one code?",
     )
     setup = _setup(Signalling)
-    own_charts = (Space, Codes, reporter_chart("Food found", SHARE, success=""), KindRecord)
+    own_charts = (Pairs, Codes, FoodFound, KindRecord)
 
 
 class NormsPage(ModelPage):
@@ -238,6 +312,17 @@ class NormsPage(ModelPage):
         "Switch on Misdirected, so that fines fall by lot.",
     )
     setup = _setup(Norms)
+
+
+@solara.component
+def Founders(model: Culture, watched: Organism, height: int) -> solara.Element:
+    """How many of the first members are left."""
+    update_counter.get()
+    course = TimeCourse(model)
+    plot = course.plot("Founders left", Axis("Members", 0, 1.1 * len(model.group)))
+    _draw_reporter(plot, model, "founders", GROUPS[0])
+    caption = f"Now: {model.founders:,} of the {len(model.group):,} members"
+    return Chart(course.marked(plot, labels=False), caption, height)
 
 
 class CulturePage(ModelPage):
@@ -256,17 +341,28 @@ class CulturePage(ModelPage):
     own_charts = (
         Space,
         GroupRecord,
-        reporter_chart("Founders left", founders=""),
-        reporter_chart("All keep the practice", SHARE, practice=""),
+        Founders,
+        _shares("All keep the practice", f"Last {LATELY} ticks", {"practice": ""}),
     )
+
+
+@solara.component
+def Members(model: Decision, watched: Organism, height: int) -> solara.Element:
+    """The group, with a word over the member whose payoffs are least noisy."""
+    update_counter.get()
+    scene, k = scene_of(model, "The group"), model.group.noise.argmin()
+    draw_agents(scene, model, watched, height)
+    scene.plot.text(scene.x[k], scene.y[k] + 0.39, ["least noisy"], size=11, bold=True)
+    return Chart(scene.plot, f"{census(model)}. The least noisy is No. {scene.agents[k].unique_id}", height)
 
 
 class DecisionPage(ModelPage):
     name, title, order = "decision", "Decision", 84
-    blurb = "A majority of noisy learners against its best member."
+    blurb = "A majority of noisy learners against the least noisy of them."
     lead = summary_of(Decision)
     notice = (
-        "Every member is often wrong, yet the majority is right more often than the best of them.",
+        "Every member is often wrong, yet the majority soon does better than the one whose payoffs are least noisy.",
+        "That member is the best judge beforehand. In any one run, others may do better by luck.",
         OUR_OWN,
     )
     tries = (
@@ -275,8 +371,12 @@ class DecisionPage(ModelPage):
     )
     setup = _setup(Decision)
     own_charts = (
-        Space,
+        Members,
         GroupRecord,
-        reporter_chart("Right so far", SHARE, majority_right="Majority", best_right="Best member"),
+        _shares(
+            "Right so far",
+            "Since the start",
+            {"majority_right": "Majority", "best_right": "Least noisy member"},
+        ),
         OwnRecord,
     )

@@ -11,9 +11,9 @@ from .. import Group, SocialModel, Trait
 class Decision(SocialModel):
     """Each member tries A or B and gets a noisy payoff of its own. The group's decision is the majority's choice.
 
-    Members differ in how noisy their payoffs are, so one of them is known beforehand to be the best judge. The model
-    reporters `majority_right` and `best_right` say how often the majority and that member have chosen the better
-    option since the warm-up. A tie counts as half right.
+    Members differ in how noisy their payoffs are. The least noisy is the best judge beforehand, though another may
+    do better by luck. The model reporters `majority_right` and `best_right` say how often the majority and that
+    member have chosen the better option since the warm-up. A tie counts as half right.
     """
 
     behaviors = ("A", "B")

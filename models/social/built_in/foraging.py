@@ -140,13 +140,13 @@ class Foraging(SocialModel):
         measures = self._measures()
         return pd.DataFrame(measures, index=pd.RangeIndex(1, len(self.behaviors) + 1, name="patch"))
 
-    def advance(self, ticks: int) -> None:
-        super().advance(ticks)
-        self._update_cells()
-
     def collect(self) -> None:
         self._update_cells()
         super().collect()
+
+    def _live(self, stop: int) -> None:
+        super()._live(stop)
+        self._update_cells()  # a run can pause here, within a step
 
     def _update_cells(self) -> None:
         """The rule goes by the foragers' stimuli, because moving Mesa agents on every tick would be slow."""

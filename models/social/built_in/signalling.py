@@ -13,7 +13,8 @@ class Signalling(SocialModel):
     """A sender sees where the food is and shows a color. A receiver sees only the color, and goes left or right.
 
     Both are paid 1 if the receiver finds the food. Nothing ties a color to a side but what they learn. The model
-    reporter `success` is the share of rounds in which food was found, over about the last 100.
+    reporter `success` is the share of rounds in which food was found, over about the last 100. `heard` has, for each
+    receiver, the index of its sender in the last round.
     """
 
     roles: ClassVar = {
@@ -33,6 +34,7 @@ class Signalling(SocialModel):
     screened = Flag(False, "A control: the receiver sees a color drawn at random, and not the sender's")
 
     success = 0.5
+    heard = np.arange(0)
 
     def make_space(self) -> DiscreteSpace:
         return grid(self, columns=2)  # each sender beside its receiver
@@ -41,7 +43,7 @@ class Signalling(SocialModel):
         pairs = len(group.sender)
         food = self.rng.random(pairs) >= self.food_left
         color = group.sender.emit(food)
-        heard = self.rng.permutation(pairs) if self.pairing == "random" else np.arange(pairs)
+        self.heard = heard = self.rng.permutation(pairs) if self.pairing == "random" else np.arange(pairs)
         side = group.receiver.emit(self.rng.integers(2, size=pairs) if self.screened else color[heard] == 1)
         found = side == food[heard]
         self.success += (found.sum() / max(pairs, 1) - self.success) / 100

@@ -28,6 +28,20 @@ function ticksOf(axis, most) {
 }
 const NUMBER = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 12, signDisplay: "negative" });
 
+// A text is squeezed a little to fit its room, and beyond that it loses its end.
+function shortened(c, text, room) {
+  if (c.measureText(text).width <= 1.25 * room) return text;
+  while (text.length > 1 && c.measureText(text + "…").width > room) text = text.slice(0, -1);
+  return text + "…";
+}
+const widthOf = (c, text, room) => Math.min(c.measureText(shortened(c, text, room)).width, room);
+
+// Writes a text at x, or as near to it as keeps the text between `from` and `to`.
+function write(c, text, x, y, from, to) {
+  const width = widthOf(c, text, to - from), before = width * { left: 0, center: 0.5, right: 1 }[c.textAlign];
+  c.fillText(shortened(c, text, to - from), Math.max(Math.min(x, to - width + before), from + before), y, to - from);
+}
+
 function path(c, xs, ys) {
   let down = false;
   xs.forEach((x, i) => {
@@ -78,23 +92,12 @@ const MARKS = {
       c.beginPath(), path(c, turns.map((t) => x[i] + r * Math.sin(t)), turns.map((t) => y[i] + r * Math.cos(t))), c.fill();
     });
   },
-  text(c, mark, { x, y }) {
+  text(c, mark, { x, y }, frame) {
     c.font = font(mark.size || 12, mark.bold), c.textAlign = mark.align || "center";
-    each(c, mark, x, (i) => c.fillText(mark.texts[i], x[i], y[i]));
-  },
-  rule(c, mark, { x: [x] }, frame) {
-    c.lineWidth = 1, c.setLineDash([4, 3]);
-    MARKS.line(c, mark, { x: [x, x], y: [frame.top, frame.bottom] });
-    c.font = font(11), c.textAlign = "left";
-    const width = c.measureText(mark.text).width;
-    const start = x + width + 4 < frame.right ? x + 4 : Math.max(x - width - 4, frame.left);
-    // A label takes the first row in which it covers no other. With none free, the line goes without.
-    const row = frame.labels.findIndex((taken) => taken.every(([from, to]) => start > to + 6 || start + width < from - 6));
-    if (!width || row < 0) return;
-    frame.labels[row].push([start, start + width]);
-    const y = frame.top + 7 + 13 * row;
-    c.fillStyle = "#ffffffd9", c.fillRect(start - 1, y - 7, width + 2, 13);
-    c.fillStyle = MUTED, c.fillText(mark.text, start, y);
+    each(c, mark, x, (i) => {
+      const inside = x[i] >= frame.left && x[i] <= frame.right;
+      if (inside) write(c, mark.texts[i], x[i], y[i], frame.left, frame.right + 6);
+    });
   },
   heat(c, mark, { x, y }) {
     const cells = bytes(mark.cells), rows = mark.colors.length, image = new ImageData(mark.columns, rows);
@@ -121,16 +124,57 @@ function drawMark(c, mark, at, frame) {
   c.restore();
 }
 
-// Draws the title and the legend, which wraps, and returns where they end.
-function drawHeading(c, plot, width) {
-  c.font = font(14, true), c.fillStyle = INK, c.textAlign = "left", c.fillText(plot.title, 0, 9, width);
-  const taken = c.measureText(plot.title).width + 14;
+// Gives each label the first row in which it covers no other, and returns those that found one.
+function inRows(labels, rows) {
+  const placed = [];
+  for (const label of labels) {
+    const near = placed.filter(({ from, to }) => label.from < to + 6 && label.to > from - 6);
+    const row = [...Array(rows).keys()].find((row) => near.every((other) => other.row !== row));
+    if (row !== undefined) placed.push({ ...label, row });
+  }
+  return placed;
+}
+
+// Dashed vertical lines, which pass behind each other's labels. Where these are crowded, the latest keep theirs.
+function drawRules(c, rules, frame) {
+  c.font = font(11), c.textAlign = "left";
+  const wanted = rules.filter(({ text, x }) => text && x >= frame.left - 1).map((rule) => {
+    const width = widthOf(c, rule.text, frame.right - frame.left), { x } = rule;
+    const from = x + width + 4 < frame.right ? x + 4 : Math.max(x - width - 4, frame.left);
+    return { rule, from, to: from + width };
+  });
+  const rows = Math.max(Math.min(Math.floor((frame.bottom - frame.top) / 34), 4), 1);
+  const labels = inRows(inRows(wanted.reverse(), rows).sort((a, b) => a.from - b.from), rows);
+  const top = (row) => frame.top + 13 * row;
+  c.save(), c.beginPath(), c.rect(0, 0, frame.right + 10, frame.bottom);
+  for (const { from, to, row } of labels) c.rect(from - 1, top(row), to - from + 2, 13);
+  c.clip("evenodd");
+  for (const rule of rules) {
+    const row = labels.find((label) => label.rule === rule)?.row ?? 0;
+    drawMark(c, { ...rule, kind: "line", width: 1, dash: [4, 3] }, { x: [rule.x, rule.x], y: [top(row), frame.bottom] });
+  }
+  c.restore();
+  for (const { rule, from, to, row } of labels) {
+    c.fillStyle = "#ffffffd9", c.fillRect(from - 1, top(row), to - from + 2, 13);
+    c.fillStyle = MUTED, write(c, rule.text, from, top(row) + 7, frame.left, frame.right);
+  }
+}
+
+// Draws the title and the legend, and returns where they end. The legend wraps, but leaves room for the marks.
+function drawHeading(c, plot, width, height) {
+  c.font = font(14, true), c.fillStyle = INK, c.textAlign = "left", write(c, plot.title, 0, 9, 0, width);
+  const taken = c.measureText(plot.title).width + 14, MORE = 50;
   c.font = font(12), c.fillStyle = MUTED;
-  const keys = plot.marks.filter((mark) => mark.label).map((mark) => [mark, c.measureText(mark.label).width + 29]);
-  const total = keys.reduce((sum, [, length]) => sum + length, -10);
-  let [x, y] = taken + total <= width ? [width - total, 9] : [0, 27];
-  for (const [mark, length] of keys) {
-    if (x + length - 10 > width + 1) (x = 0), (y += 16);
+  const keys = plot.marks.filter((mark) => mark.label).map((mark) => [mark, widthOf(c, mark.label, width - 19) + 29]);
+  const total = keys.reduce((sum, [, length]) => sum + length, -10), isLast = (y) => y + 16 > 0.42 * height;
+  let [x, y] = taken + total <= width || !keys.length ? [width - total, 9] : [0, 27];
+  for (const [k, [mark, length]] of keys.entries()) {
+    if (x + length - 10 > width + 1 && !isLast(y)) (x = 0), (y += 16);
+    const rest = keys.slice(k).reduce((sum, [, length]) => sum + length, -10);
+    if (isLast(y) && x + rest > width + 1 && x + length + MORE > width) {
+      c.fillText(`+${keys.length - k} more`, x, y);
+      break;
+    }
     const sample = {
       line: { x: [x, x + 15], y: [y, y] },
       dots: { x: [x + 8], y: [mark.shape === "pip" ? y - 3 : y] },
@@ -138,20 +182,20 @@ function drawHeading(c, plot, width) {
       boxes: { x: [x + 3], x2: [x + 14], y: [y - 5], y2: [y + 5] },
     }[mark.kind];
     drawMark(c, { ...mark, size: Math.min(mark.size || 3, 5) }, sample);
-    c.fillText(mark.label, x + 19, y), (x += length);
+    write(c, mark.label, x + 19, y, x + 19, width + 1), (x += length);
   }
   return y + 17;
 }
 
 function drawPlot(c, plot, width, height) {
   c.textBaseline = "middle";
-  const top = drawHeading(c, plot, width), { x: across, y: up } = plot;
+  const top = drawHeading(c, plot, width, height), { x: across, y: up } = plot;
   const corner = ["Tick", "Step"].includes(across.label); // short enough for the corner, which saves a line
   const bottom = height - (across.label === null ? 4 : across.label && !corner ? 34 : 20);
   const crowding = Math.max(Math.ceil((9 * up.names.length) / (bottom - top)), 1); // names need 9 pixels each
   const rows = ticksOf(up, (bottom - top) / (height > 250 ? 42 : 24)).filter((_, i) => i % crowding === 0);
-  const left = Math.max(-6, ...rows.map(([, text]) => c.measureText(text).width)) + (up.label ? 26 : 8);
-  const frame = { top, bottom, left, right: width - (across.label === null ? 2 : 10), labels: [[], [], [], []] };
+  const left = Math.max(-6, ...rows.map(([, text]) => widthOf(c, text, 0.4 * width))) + (up.label ? 26 : 8);
+  const frame = { top, bottom, left, right: width - (across.label === null ? 2 : 10) };
   if (plot.equal) {
     const spare = frame.right - left - ((bottom - top) * (across.high - across.low)) / (up.high - up.low);
     if (spare > 0) (frame.left += spare / 2), (frame.right -= spare / 2);
@@ -163,28 +207,33 @@ function drawPlot(c, plot, width, height) {
   c.textAlign = "right";
   for (const [value, text] of rows) {
     c.fillStyle = GRID, c.fillRect(frame.left, Math.round(Y(value)), frame.right - frame.left, 1);
-    c.fillStyle = MUTED, c.fillText(text, frame.left - 6, Y(value));
+    c.fillStyle = MUTED, write(c, text, frame.left - 6, Y(value), frame.left - 6 - 0.4 * width, width);
   }
   c.textAlign = "center";
   const room = Math.max(c.measureText(NUMBER.format(Math.round(across.high))).width + 26, 55);
   for (const [value, text] of ticksOf(across, (frame.right - frame.left) / room)) {
     c.fillRect(Math.round(X(value)), frame.bottom, 1, 3);
-    const half = c.measureText(text).width / 2;
-    if (!corner || X(value) - half > 28) c.fillText(text, Math.min(X(value), width - half), frame.bottom + 12);
+    const [from, to] = across.names.length ? [X(value - 0.48), X(value + 0.48)] : [0, width];
+    const covered = corner && X(value) - c.measureText(text).width / 2 <= 28;
+    if (!covered) write(c, text, X(value), frame.bottom + 12, from, Math.min(to, width));
   }
   if (corner) c.fillText(across.label, 12, frame.bottom + 12);
-  else if (across.label) c.fillText(across.label, (frame.left + frame.right) / 2, frame.bottom + 27);
+  else if (across.label) write(c, across.label, (frame.left + frame.right) / 2, frame.bottom + 27, 0, width);
   if (up.label) {
-    c.save(), c.rotate(-Math.PI / 2), c.fillText(up.label, -(top + frame.bottom) / 2, frame.left - left + 7, frame.bottom - top + 14);
+    c.save(), c.rotate(-Math.PI / 2), write(c, up.label, -(top + frame.bottom) / 2, frame.left - left + 7, -(frame.bottom + (corner ? 4 : 18)), 8 - top);
     c.restore();
   }
   if (across.label !== null) (c.fillStyle = "#b8c1ca"), c.fillRect(frame.left, frame.bottom, frame.right - frame.left, 1);
 
   c.save(), c.beginPath(), c.rect(frame.left - 1, top - 6, frame.right - frame.left + 7, frame.bottom - top + 12), c.clip();
+  const rules = [];
   for (const mark of plot.marks) {
     const scaled = ([name, text]) => [name, new Float64Array(bytes(text).buffer).map(name[0] === "x" ? X : Y)];
-    drawMark(c, mark, Object.fromEntries(Object.entries(mark.at).map(scaled)), frame);
+    const at = Object.fromEntries(Object.entries(mark.at).map(scaled));
+    if (mark.kind === "rule") rules.push({ ...mark, x: at.x[0] });
+    else drawMark(c, mark, at, frame);
   }
+  drawRules(c, rules, frame);
   c.restore();
 }
 
