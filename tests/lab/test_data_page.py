@@ -146,7 +146,7 @@ SLOW = ("50,10,12,2", "40,20,9,5", "20,40,5,9", "10,50,2,12")
 def test_minutes_given_as_seconds_are_named_as_the_cause(counts, cause):
     gap = found_in(timed(15, counts)).gaps["all"]
     assert cause in gap
-    assert gap.endswith("If the lengths are in minutes, give them in seconds.")
+    assert gap.endswith("in seconds and not in minutes.")
     right = found_in(timed(900, counts))
     assert right.gaps == {}
     assert right.fits["a"].notna().sum() == 3
@@ -180,7 +180,7 @@ def test_the_page_gives_the_cause_when_a_file_does_not_suit_it(visit):
     for name, text, cause in [
         ("log.csv", "AgentID,tick,behavior,reinforcers\n1,1,0,0\n", "a log of events"),
         ("birds.json", '[{"B1": 1, "B2": 2}]', "birds.json: this is JSON"),
-        ("minutes.csv", timed(15, BUSY), "If the lengths are in minutes"),
+        ("minutes.csv", timed(15, BUSY), "in seconds and not in minutes"),
     ]:
         give(tab, name, text.encode())
         expect(tab.page.get_by_role("alert")).to_contain_text(cause)

@@ -46,7 +46,7 @@ MOST_SUBJECTS = 60
 MOST_TICKS = 1_000_000  # over the conditions of one subject: a closed tab's work ends within one of these
 FASTEST = 10  # responses a second, which no subject keeps up for a session
 BRIEF = 300  # seconds; a session that is said to be shorter may have been timed in minutes
-IN_MINUTES = "If the lengths are in minutes, give them in seconds."
+IN_MINUTES = "Give the whole length of each row, in seconds and not in minutes."
 
 HEIGHT, MOST_POINTS = 310, 2_000
 CROWD = 30  # more points than this are drawn small and pale
@@ -353,7 +353,8 @@ def sensitivities(found: Findings) -> solara.Element:
     plot.line(1, (-0.5, len(subjects) - 0.5), FAINT, dash=DASHED, width=1.2)
     for agent, (name, color, shape) in reversed(WHO.items()):
         fits = found.fits[found.fits["agent"] == agent]
-        plot.dots(fits["a"], fits["subject"].map(subjects.index), color, shape=shape, size=5, label=name)
+        if len(fits):
+            plot.dots(fits["a"], fits["subject"].map(subjects.index), color, shape=shape, size=5, label=name)
     return Chart(plot, "The agents have their default parameters: nothing is tuned to a subject.", HEIGHT)
 
 
