@@ -3,7 +3,8 @@
 import re
 import secrets
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
 from unicodedata import normalize
 from urllib.parse import parse_qsl, urlencode
 
@@ -126,8 +127,11 @@ def may_be_none(parameter: Parameter) -> bool:
     return (isinstance(parameter, Number | Numbers) or parameter.default is None) and parameter.accepts(None)
 
 
-def read(parameter: Parameter, entered: object, label: str) -> Any:
-    """The checked value of what was entered. Counts cost time and memory, so they end where their slider does."""
+def read(parameter: Parameter, entered: object, label: str, in_use: int | None = None) -> Any:
+    """The checked value of what was entered.
+
+    Counts cost time and memory, so they end where their slider does. That reaches the default and the value in use.
+    """
     text = as_text(entered)
     if len(text) > LONGEST_TEXT:
         raise ValueError(f"The lab takes up to {LONGEST_TEXT} characters here. Python takes more.")
@@ -142,11 +146,19 @@ def read(parameter: Parameter, entered: object, label: str) -> Any:
         except ValueError:
             raise ValueError(parameter.complaint(text, label)) from None
     value = parameter.check(value, label)
-    if isinstance(parameter, Integer) and value > parameter.slider[1]:
-        raise ValueError(
-            f"The lab goes up to {parameter.slider[1]:,} here, not {value:,}. Python goes further."
-        )
+    if isinstance(parameter, Integer):
+        most = max(parameter.slider[1], parameter.default or 0, in_use or 0)
+        if value > most:
+            raise ValueError(f"The lab goes up to {most:,} here, not {value:,}. Python goes further.")
     return value
+
+
+class Entry(NamedTuple):
+    """What was put into a control: the parameter that it sets, the text, and a function that reads the value."""
+
+    name: str
+    text: str
+    value: Callable[[], Any]
 
 
 class Settings:
@@ -175,6 +187,7 @@ class Settings:
         self.given: Values = {}
         self.errors: dict[str, str] = {}
         self.notice = ""
+        self._entries: dict[str, Entry] = {}  # the last in each control
 
     def offered(self, given: Values) -> dict[str, Parameter]:
         """The parameters that there are with these values."""
@@ -244,13 +257,34 @@ class Settings:
 
     def enter(self, name: str, entered: object, dragged: bool = False) -> None:
         """Take what was put into a parameter's control. `dragged` says that it continues the last movement."""
-        self.attempt(name, lambda: self.change(name, self.read(name, entered), dragged))
+        self.take(name, Entry(name, as_text(entered), lambda: self.read(name, entered)), dragged)
+
+    def take(self, control: str, entry: Entry, dragged: bool = False) -> None:
+        """Take an entry, and then any refused one that it has made right, such as a time for a shorter tick."""
+
+        def action() -> None:
+            self._entries[control] = entry
+            refused = {other: self._entries[other] for other in self.errors if other in self._entries}
+            self.change(entry.name, entry.value(), dragged)
+            for other, earlier in refused.items():
+                with suppress(ValueError, TypeError):
+                    if earlier.name != entry.name:  # if it is the same, the new entry replaces it
+                        self.change(earlier.name, earlier.value())
+                    self._clear(other)
+
+        self.attempt(control, action)
+
+    def refusal(self, control: str) -> dict[str, Any]:
+        """The `error` beside a control and the text that was `refused` there, as far as it has them."""
+        error, entry = self.errors.get(control, ""), self._entries.get(control)
+        return {"error": error, "refused": entry.text} if error and entry else {"error": error}
 
     def read(self, name: str, entered: object, given: Values | None = None) -> Any:
         """The checked value of a parameter, among the present values or these."""
         if not (parameter := self.offered(self.given if given is None else given).get(name)):
             raise ValueError(f"This page has no setting {name!r:.40}.")
-        return read(parameter, entered, self.label(name))
+        in_use = self.value(name) if given is None and isinstance(parameter, Integer) else None
+        return read(parameter, entered, self.label(name), in_use)
 
     def change(self, name: str, value: Any, dragged: bool = False) -> None:
         """Take a checked value."""
@@ -277,15 +311,23 @@ class Settings:
 
     def reworded(self, message: str) -> str:
         """A model's message with the page's labels for Python's names, and with short numbers."""
-        advice = "Set tick_seconds to " if "tick_seconds" in self.parameters else r"\g<0>"
-        message = re.sub("Give the chamber tick_seconds=", advice, message)
+        for advice in re.finditer(
+            r"\b(?:Give|Pass|Set|Use)[a-z ]* (\w+)=", message
+        ):  # of a keyword in Python
+            if advice[1] in self.parameters:
+                message = message.replace(advice[0], f"Set “{self.label(advice[1])}” to ")
         names = [name for name in self.parameters if "_" in name or name in self.labels]
         for name in names:
             message = re.sub(rf"(?<![\w.'\"]){name}\b(?![='\"(])", f"“{self.label(name)}”", message)
         return re.sub(r"\d\.\d{12,}", lambda long: f"{float(long[0]):.4g}", message)
 
+    def _clear(self, control: str) -> None:
+        self.errors = {name: text for name, text in self.errors.items() if name != control}
+
     def _try(self, control: str, action: Callable[[], object]) -> None:
-        self.errors, self.notice = {name: text for name, text in self.errors.items() if name != control}, ""
+        self._clear(control)
+        self._entries.pop(control, None)
+        self.notice = ""
         try:
             action()
         except (ValueError, TypeError) as error:

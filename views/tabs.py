@@ -7,13 +7,14 @@ A reload gives Solara a new kernel, and with it new reactive variables. So pages
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import solara
 from mesa.visualization.utils import force_update
 
 T = TypeVar("T")
 GRACE = 300  # seconds for which a closed tab's pages wait for it to come back
+MOST_EARLIER = 10  # runs that only Back leads to. One before those starts again from its address
 
 
 @dataclass(eq=False)
@@ -37,23 +38,58 @@ class PageState:
         """Let go of all that is kept."""
         self.forget(*self.kept)
 
+    def reopen(self, query: str) -> None:
+        """Begin again as if the page had been opened with this query."""
+        self.cancel()
+        self.query = query
+        refresh()
+
 
 @dataclass(eq=False)
 class BrowserTab:
-    """The pages that one tab has visited, by their paths."""
+    """What one tab has visited.
 
-    pages: dict[str, PageState] = field(default_factory=dict)
+    Attributes
+    ----------
+    entries
+        The state for each entry in the browser's history, by its key, with the one on view last.
+    latest
+        The state that each page last showed, by the page's name.
+    """
+
+    entries: dict[str, PageState] = field(default_factory=dict)
+    latest: dict[str, PageState] = field(default_factory=dict)
     expiry: threading.Timer | None = None
     connections: int = 0
 
-    def forget(self, *paths: str) -> None:
-        """Let go of all that these pages keep."""
-        for path in paths:
-            self.pages.pop(path, PageState()).cancel()
+    def visit(self, entry: str, page: str, query: str, anew: bool = False) -> PageState:
+        """The state to show. An entry keeps its own, a link gets a new one, and the menu leads to the latest."""
+        state = self.entries.pop(entry, None)
+        if not state and not query and not anew:
+            state = self.latest.get(page)
+        self.entries[entry] = self.latest[page] = state or PageState(query)
+        newest_first = dict.fromkeys(reversed(self.entries.values()))
+        earlier = [state for state in newest_first if state not in self.latest.values()]
+        self.forget(*earlier[MOST_EARLIER:])
+        return self.latest[page]
+
+    def forget(self, *states: PageState) -> None:
+        """Let go of all that these keep."""
+        self.entries = {entry: state for entry, state in self.entries.items() if state not in states}
+        for state in states:
+            state.cancel()
+
+
+class HistoryEntry(NamedTuple):
+    """The key of the browser's present entry, and a function that goes on to the same page with another query."""
+
+    key: str
+    follow: Callable[[str], None]
 
 
 TABS: dict[str, BrowserTab] = {}
 page_state = solara.create_context(cast(PageState | None, None))  # None outside the lab, as in a notebook
+history_entry = solara.create_context(cast(HistoryEntry | None, None))
 revision = solara.reactive(0)
 
 
@@ -71,7 +107,7 @@ def disconnect(key: str) -> None:
     tab = TABS[key]
     tab.connections -= 1
     if not tab.connections:
-        tab.expiry = threading.Timer(GRACE, lambda: TABS.pop(key).forget(*tab.pages))
+        tab.expiry = threading.Timer(GRACE, lambda: TABS.pop(key).forget(*tab.entries.values()))
         tab.expiry.daemon = True
         tab.expiry.start()
 
@@ -87,6 +123,12 @@ def use_page_state() -> PageState:
     revision.get()
     own = solara.use_memo(PageState, [])
     return solara.use_context(page_state) or own
+
+
+def use_link() -> Callable[[str], None]:
+    """A Solara hook: a function that opens the present page anew with a query. In the lab, Back then returns."""
+    state, entry = use_page_state(), solara.use_context(history_entry)
+    return entry.follow if entry else state.reopen
 
 
 def use_kept(name: str, make: Callable[[], T], dependencies: Sequence[object] = ()) -> T:

@@ -14,8 +14,8 @@ from ..names import FITTED, group_of, is_fitted
 from ..run import OperantRun
 from ..settings import (
     INTERVAL,
-    LONGEST_TEXT,
     NONE,
+    Entry,
     Kinds,
     Options,
     Settings,
@@ -28,13 +28,26 @@ from ..tabs import use_kept_state
 from .layout import Button, Groups, Hint, Tag
 
 WIDEST_SLIDER = 10**6
+LONGEST_NUMBER = 10  # characters. A longer one comes from a model's own arithmetic, and is rounded
 MAIN = ("fdf_mean", "mutation_rate", "alpha", "gamma", "tau", "timing", "habit", "satiation", "persistence")
 
 
 @solara.component_vue("browser/field.vue", vuetify=False)
-def _Field(
-    field: dict[str, Any], event_enter: Callable[[Any], None], event_drag: Callable[[Any], None]
-) -> None: ...
+def _Field(field: dict[str, Any], event_enter: Callable[[dict[str, Any]], None]) -> None: ...
+
+
+@solara.component
+def _Answering(
+    field: dict[str, Any], enter: Callable[[Any], None], drag: Callable[[Any], None], busy: bool
+) -> solara.Element:
+    """A field that answers each entry, also one that changes nothing. The browser then shows what is in use."""
+    answered, set_answered = solara.use_state(0)
+
+    def take(entry: dict[str, Any]) -> None:
+        (drag if entry["dragged"] else enter)(entry["value"])
+        set_answered(entry["number"])
+
+    return _Field(field=field | {"answered": 0 if busy else answered}, event_enter=take)
 
 
 def Field(
@@ -43,22 +56,37 @@ def Field(
     value: object,
     enter: Callable[[Any], None],
     drag: Callable[[Any], None] | None = None,
-    **details: object,
+    busy: bool = False,
+    **details: Any,
 ) -> solara.Element:
     """A labelled input that calls `enter` with what the user gives, and `drag` as a slider moves on from there.
 
-    `kind` is "number", "choice", "flag" or "text". The details are `hint`, `error`, `slider` (low, high, step),
-    `options` (value and label pairs), `restarts`, `idle`, and `live` for a slider that reports while it is dragged.
+    `kind` is "number", "choice", "flag" or "text". While the page is `busy`, an entry stays on view. The details are
+    `hint`, `error`, the text that was `refused`, `slider` (low, high, step), `options` (value and label pairs),
+    `restarts`, `idle`, and `live` for a slider that reports while it is dragged. A slider grows to reach the value.
     """
-    value = float(f"{value:.6g}") if isinstance(value, float) else value
-    value = value if isinstance(value, int | float | str | None) else str(value)
-    field = {"label": label, "kind": kind, "value": value, "longest": LONGEST_TEXT} | details
-    return _Field(field=field, event_enter=enter, event_drag=drag or enter).key(f"field {label}")
+    if isinstance(value, float) and len(as_text(value)) > LONGEST_NUMBER:
+        value = float(f"{value:.6g}")
+    shown: Any = value if isinstance(value, int | float | str | None) else str(value)
+    if "slider" in details:
+        low, high, step = details["slider"]
+        details["slider"] = min(low, float(shown)), max(high, float(shown)), step
+        details["origin"] = low  # of the slider's steps
+    field = {"label": label, "kind": kind, "value": shown} | details
+    return _Answering(field, enter, drag or enter, busy).key(f"field {label}")
+
+
+def _effect(settings: Settings, name: str) -> dict[str, Any]:
+    """The details of a field that say what a change of this parameter does to a run."""
+    if not isinstance(settings, LiveRun):
+        return {}
+    restarts = settings.restarts(name)
+    return {"restarts": restarts, "live": not restarts, "busy": settings.job.busy}
 
 
 def _TwoKinds(settings: Settings, name: str, kinds: Kinds) -> solara.Element:
     first, second, *_ = *kinds.parts(settings.value(name)), ""
-    options, restarts = [*kinds.labels.items()], isinstance(settings, LiveRun)
+    options = [*kinds.labels.items()]
     one = Field(
         settings.label(name),
         "choice",
@@ -66,7 +94,7 @@ def _TwoKinds(settings: Settings, name: str, kinds: Kinds) -> solara.Element:
         lambda kind: settings.enter(name, f"{kind}+{second}"),
         options=options,
         hint=kinds.meaning,
-        restarts=restarts,
+        **_effect(settings, name),
     )
     other = Field(
         "Second kind",
@@ -76,8 +104,19 @@ def _TwoKinds(settings: Settings, name: str, kinds: Kinds) -> solara.Element:
         options=[("", "None"), *(option for option in options if option[0] != first)],
         hint="Another kind of agent, in the same model",
         error=settings.errors.get(name, ""),
+        **_effect(settings, name),
     )
     return Tag("div", "", one, other).key(f"parameter {name}")
+
+
+def _slider(parameter: Number) -> tuple[float, float, float]:
+    """A parameter's slider, without an end that the parameter excludes."""
+    low, high, step = parameter.slider
+    if low == parameter.exclude:
+        low += step
+    if high == parameter.exclude:
+        high -= step
+    return low, high, step
 
 
 def Control(settings: Settings, name: str) -> solara.Element:
@@ -86,18 +125,18 @@ def Control(settings: Settings, name: str) -> solara.Element:
     if isinstance(parameter, Kinds) and parameter.pairs:
         return _TwoKinds(settings, name, parameter)
     value = settings.value(name)
-    kind, details = "flag" if isinstance(parameter, Flag) else "text", dict[str, Any]()
+    kind = "flag" if isinstance(parameter, Flag) else "text"
+    details = _effect(settings, name) | settings.refusal(name)
     if isinstance(parameter, Choice):
         labels = parameter.labels if isinstance(parameter, Options) else {}
-        kind, details = (
-            "choice",
-            {"options": [(c, labels.get(c, c.replace("_", " "))) for c in parameter.choices]},
-        )
+        kind, value = "choice", as_text(value)
+        choices = dict.fromkeys([*map(as_text, parameter.choices), value])
+        details["options"] = [(choice, labels.get(choice, choice.replace("_", " "))) for choice in choices]
     elif isinstance(parameter, Number):
         low, high, _ = parameter.slider
         kind = "number"
         if value is not None and high - low <= WIDEST_SLIDER:  # no place on a slider stands for None
-            details = {"slider": parameter.slider}
+            details["slider"] = _slider(parameter)
     owner = live and live.run and live.run.owner(name)
     needs = ", ".join(map(settings.label, parameter.unmet_needs(owner))) if owner else ""
     hint = parameter.meaning
@@ -105,7 +144,6 @@ def Control(settings: Settings, name: str) -> solara.Element:
         hint += f". Type {NONE} to clear it"
     if needs:
         hint += f". It has no effect with the present setting of: {needs}"
-    restarts = bool(live and live.restarts(name))
     return Field(
         settings.label(name),
         kind,
@@ -113,10 +151,7 @@ def Control(settings: Settings, name: str) -> solara.Element:
         lambda entered: settings.enter(name, entered),
         lambda entered: settings.enter(name, entered, dragged=True),
         hint=hint,
-        error=settings.errors.get(name, ""),
         idle=bool(needs),
-        restarts=restarts,
-        live=bool(live) and not restarts,
         **details,
     ).key(f"parameter {name} {settings.label(name)}")
 
@@ -148,21 +183,23 @@ def Intervals(settings: Settings) -> list[solara.Element]:
     means = intervals_in(settings.value("schedule"))
 
     def slider(side: int, label: str) -> solara.Element:
-        def apply(entered: str, dragged: bool) -> None:
+        def schedule_with(entered: str) -> str:
             new = [*(intervals_in(settings.value("schedule")) or means)]
             new[side] = f"{read(INTERVAL, entered, label):.10g}"
-            settings.change("schedule", "conc RI {} RI {}".format(*new), dragged)
+            return "conc RI {} RI {}".format(*new)
+
+        def enter(entered: str, dragged: bool = False) -> None:
+            settings.take(label, Entry("schedule", entered, lambda: schedule_with(entered)), dragged)
 
         return Field(
             label,
             "number",
             means[side],
-            lambda entered: settings.attempt(label, lambda: apply(entered, False)),
-            lambda entered: settings.attempt(label, lambda: apply(entered, True)),
+            enter,
+            lambda entered: enter(entered, dragged=True),
             hint=INTERVAL.meaning,
-            error=settings.errors.get(label, ""),
             slider=INTERVAL.slider,
-            live=isinstance(settings, LiveRun) and not settings.restarts("schedule"),
+            **_effect(settings, "schedule") | settings.refusal(label),
         )
 
     return [slider(0, "Left RI"), slider(1, "Right RI")] if means else []

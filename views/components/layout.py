@@ -8,7 +8,7 @@ import solara
 from ipyvuetify import Html
 from reacton import ipyvue
 
-from ..tabs import PageState, page_state
+from ..tabs import PageState, history_entry, page_state
 
 CSS = (Path(__file__).parent / "browser" / "lab.css").read_text(encoding="utf-8")
 
@@ -82,14 +82,16 @@ def Still(element: solara.Element) -> solara.Element:
 
 
 @solara.component_vue("browser/address.vue", vuetify=False)
-def _Address(path: str, query: str) -> None: ...
+def _Address(entry: str, query: str) -> None: ...
 
 
 @solara.component
 def Address(query: str) -> solara.Element:
     """Keeps the query in the browser's address. A page in a notebook leaves the address alone."""
-    path, state = solara.use_router().path, solara.use_context(page_state)
-    return _Address(path=path, query="&".join(filter(None, (state.which, query)))) if state else Tag("span")
+    entry, state = solara.use_context(history_entry), solara.use_context(page_state)
+    if not entry or not state:
+        return Tag("span")
+    return _Address(entry=entry.key, query="&".join(filter(None, (state.which, query))))
 
 
 @solara.component

@@ -6,11 +6,9 @@
 module.exports = {
   mounted() {
     this.write();
-    addEventListener("popstate", this.write);
   },
   beforeDestroy() {
     clearTimeout(this.timer);
-    removeEventListener("popstate", this.write);
   },
   watch: {
     query() {
@@ -19,11 +17,10 @@ module.exports = {
     },
   },
   methods: {
-    // This replaces the entry in the browser's history, so that Back leads to the page before.
+    // This replaces the page's own entry in the browser's history, so that Back leads to the page before.
     write() {
       this.written = performance.now();
-      if (location.pathname.replace(/\/$/, "") === (solara.rootPath + this.path).replace(/\/$/, ""))
-        history.replaceState(history.state, "", `${location.pathname}?${this.query}`);
+      if (history.state?.entry === this.entry) history.replaceState(history.state, "", `?${this.query}`);
     },
   },
 };

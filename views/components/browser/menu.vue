@@ -20,32 +20,55 @@
 
 <script>
 const KEY = "operantlab tab";
+const newEntry = () => ({ entry: Math.random().toString(36).slice(2) });
 
 module.exports = {
   data: () => ({ open: "", root: solara.rootPath }),
-  // The tab's key is stored only between leaving and coming back, so a duplicated tab does not inherit it.
+  // Each entry in the browser's history gets a key, by which the server finds the settings and run that it showed.
   mounted() {
+    // A link or a typed address says what to show. A reload or Back returns to what was there.
     const [arrival] = performance.getEntriesByType("navigation");
-    this.hello({ tab: sessionStorage.getItem(KEY), followed: arrival.type === "navigate" });
+    if (arrival.type === "navigate") history.replaceState(newEntry(), "");
+    this.report(false);
+    // The tab's key is stored only between leaving and coming back, so a duplicated tab does not inherit it.
     sessionStorage.removeItem(KEY);
-    addEventListener("pagehide", () => sessionStorage.setItem(KEY, this.tab));
-    this.$el.parentElement.addEventListener("click", this.visit);
+    this.listeners = new AbortController();
+    const listen = (target, type, listener, capture) => target.addEventListener(type, listener, { capture, signal: this.listeners.signal });
+    listen(window, "pagehide", () => sessionStorage.setItem(KEY, this.tab));
+    listen(this.$el.parentElement, "click", this.follow);
+    // Solara's router must see neither event. It would add entries of its own, and overwrite the key at each scroll.
+    listen(window, "popstate", (event) => (event.stopImmediatePropagation(), this.report(false)), true);
+    listen(document, "scroll", (event) => event.stopPropagation());
+  },
+  beforeDestroy() {
+    this.listeners.abort();
+  },
+  watch: {
+    onward(query) {
+      if (query) this.go(location.pathname + query, true);
+    },
   },
   methods: {
     isHere(page) {
-      return page.path === this.menu.here;
+      return page.path === this.menu.here?.path;
     },
     close() {
       this.$el.querySelector("[aria-expanded=true]")?.focus(), (this.open = "");
     },
-    // Every link in the lab leads to one of its pages. Solara's own links would drop a proxy's part of the address.
-    visit(click) {
-      const link = click.target.closest(".lab-menu a, .lab-cards a");
-      if (!link || click.ctrlKey || click.metaKey || click.shiftKey) return;
+    report(anew) {
+      const path = location.pathname.slice(this.root.length).replace(/^\/+|\/+$/g, ""), query = location.search;
+      history.replaceState(history.state?.entry ? history.state : newEntry(), "", `${this.root}/${path}${query}`);
+      this.arrive({ tab: sessionStorage.getItem(KEY), entry: history.state.entry, path, query, anew });
+    },
+    go(address, anew) {
+      history.pushState(newEntry(), "", address), scrollTo(0, 0), this.report(anew);
+    },
+    // These links lead to pages of the lab, which open without loading it again.
+    follow(click) {
+      const link = click.target.closest(".lab-menu a, .lab-home a");
+      if (link?.origin !== location.origin || click.ctrlKey || click.metaKey || click.shiftKey) return;
       click.preventDefault(), this.close();
-      if (link.pathname === location.pathname) return;
-      history.pushState({ top: 0 }, "", link.pathname), scrollTo(0, 0);
-      dispatchEvent(new PopStateEvent("popstate"));
+      if (link.pathname !== location.pathname) this.go(link.href, false);
     },
   },
 };

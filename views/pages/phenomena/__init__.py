@@ -4,9 +4,12 @@ import base64
 import io
 from collections.abc import Callable
 from functools import cache, partial
+from textwrap import fill
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 import numpy as np
+import pandas as pd
 import solara
 from matplotlib.figure import Figure
 from mesa.visualization.utils import update_counter
@@ -20,21 +23,21 @@ from ....batch.studies.phenomena.phenomenon import SHOWS, Expectation
 from ....engine.parameters import parameters_of
 from ...components.charts import Responses, TimeCourse
 from ...components.controls import AgentGroups, Controls
-from ...components.files import RunFiles, SaveButtons
+from ...components.files import Contents, SaveButtons
 from ...components.layout import Button, Group, Hint, Tag, Trouble, Waiting
-from ...components.player import Player
+from ...components.player import COMPILING, Player
 from ...components.plot import Axis, Chart
 from ...history import history_of
 from ...jobs import use_job
-from ...live import LiveRun
 from ...names import FITTED, behavior_names, is_fitted, players
 from ...page import LivePage, Page, Subpage
-from ...settings import Options, agent_options
+from ...settings import Options, Settings, agent_options, as_text, use_settings
 from ...setups import Setup
-from ...tabs import revision
+from ...tabs import use_link
 from .model import Demonstration
 
 AVERAGE = 300  # ticks
+NOTE_WIDTH = 100  # characters in a line under a saved figure
 
 PHENOMENON = Options({name: found.title for name, found in catalog().items()}, "The procedure", fixed=True)
 READING = [
@@ -57,13 +60,17 @@ def judge(phenomenon: str, agent: str, seed: int, **parameters: Any) -> Judged:
     finding = find(catalog()[phenomenon], KINDS[agent], None, seed=seed, workers=1, **parameters)
     if finding.rows is None:
         return Judged(finding, "")
-    figure, file = Figure((5.2, 2.3), layout="constrained"), io.BytesIO()
+    _figure(finding).savefig(file := io.BytesIO(), format="png", dpi=200)
+    return Judged(finding, f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}")
+
+
+def _figure(finding: Finding) -> Figure:
+    figure = Figure((5.2, 2.3), layout="constrained")
     finding.phenomenon.draw(finding.rows, ax := figure.subplots())
     ax.spines[["top", "right"]].set_visible(False)
     if ax.get_legend_handles_labels()[1] and not ax.get_legend():
         figure.legend(loc="outside upper center", ncols=4, frameon=False, fontsize="small")
-    figure.savefig(file, format="png", dpi=200)
-    return Judged(finding, f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}")
+    return figure
 
 
 def _in_words(criterion: Expectation) -> str:
@@ -74,23 +81,65 @@ def _in_words(criterion: Expectation) -> str:
     return f"{criterion.measure}: {value} (needs {needs})."
 
 
-def Verdict(judged: Judged, agent: str) -> list[solara.Element]:
-    """The groups' figure, and the criteria that decide the verdict."""
-    finding = judged.finding
+def _reasons(finding: Finding) -> list[str]:
+    """The criteria that decide a verdict, and what it rests on."""
     lines = [_in_words(criterion) for criterion in finding.criteria] or [finding.note]
     if finding.own_rules:
         lines.append(f"This rests on {finding.own_rules}.")
-    if is_fitted(KINDS[agent]):
+    if finding.is_fitted:
         lines.append("This agent was designed with this phenomenon in view, so the verdict is no prediction.")
+    return [line[0].upper() + line[1:] for line in lines]
+
+
+def _groups(finding: Finding) -> str:
+    return f" with {finding.organisms} organisms in each condition"
+
+
+def verdict_figure(finding: Finding, settings: str) -> str:
+    """The groups' figure as SVG, under its verdict and over the reasons and the settings."""
+    figure, file = _figure(finding), io.StringIO()
+    title = f"{finding.phenomenon.title}: {finding.verdict}{_groups(finding)}"
+    notes = "\n".join(fill(line, NOTE_WIDTH) for line in (*_reasons(finding), settings))
+    figure.text(0.01, 1.03, title, weight="bold", va="bottom")
+    figure.text(0.01, -0.03, notes, size=7, va="top", linespacing=1.5)
+    figure.savefig(file, format="svg", bbox_inches="tight")
+    return file.getvalue()
+
+
+def verdict_table(finding: Finding, settings: dict[str, Any]) -> pd.DataFrame:
+    """A row for each criterion, with the verdict of them all and the settings that were chosen."""
+    whole = {name: value for name, value in finding.row().items() if name not in ("effect", "se")}
+    criteria = [
+        {
+            "measure": criterion.measure,
+            "estimate": criterion.estimate[0],
+            "se": criterion.estimate[1],
+            "needs": criterion.result("").expected,
+        }
+        for criterion in finding.criteria
+    ]
+    chosen = {name: as_text(value) for name, value in settings.items()}
+    return pd.DataFrame([whole | criterion | chosen for criterion in criteria or [{}]])
+
+
+def Verdict(judged: Judged, settings: dict[str, Any], in_words: str) -> list[solara.Element]:
+    """The groups' figure, the criteria that decide the verdict, and the buttons that save both."""
+    finding = judged.finding
     word = Tag(
         "strong", "lab-verdict", finding.verdict.capitalize(), style=f"background: {COLORS[finding.verdict]}"
     )
-    text = [Tag("p", "", word, f" with {finding.organisms} organisms in each condition")]
-    text += [Hint(line[0].upper() + line[1:]) for line in lines]
-    parts = [Tag("div", "", *text)]
-    if judged.picture:
-        parts.append(Tag("img", "", src=judged.picture, alt="The groups’ means, with their standard errors"))
-    return parts
+    files: dict[str, tuple[str, Contents]] = {
+        "Verdict CSV": ("-verdict.csv", lambda: verdict_table(finding, settings))
+    }
+    picture = []
+    if (rows := finding.rows) is not None:
+        files["Groups CSV"] = ("-groups.csv", lambda: rows)
+        files["Verdict figure"] = ("-verdict.svg", lambda: verdict_figure(finding, in_words))
+        picture = [Tag("img", "", src=judged.picture, alt="The groups’ means, with their standard errors")]
+    name = "{phenomenon}-{agent}-seed{seed}".format(**settings)
+    buttons = SaveButtons(lambda: name, files, None, link=False, figure=False)
+    text = [Tag("p", "", word, _groups(finding)), *map(Hint, _reasons(finding))]
+    return [Tag("div", "", *text, buttons), *picture]
 
 
 @solara.component
@@ -156,24 +205,19 @@ def _board() -> dict[str, Any]:
 
 
 @solara.component
-def GroupVerdict(settings: dict[str, Any]) -> solara.Element:
+def GroupVerdict(settings: dict[str, Any], in_words: str) -> solara.Element:
     """The verdict with these settings, which is worked out while the two organisms play."""
     _, touch = solara.use_state(object())
     job, busy = use_job("verdict", lambda job: judge(**settings), [settings], lambda: touch(object()))
     if busy:
         parts = [Tag("p", "lab-hint", "Running whole groups with these settings…", role="status")]
     else:
-        parts = [Trouble(str(job.error))] if job.error else Verdict(job.result, settings["agent"])
+        parts = [Trouble(str(job.error))] if job.error else Verdict(job.result, settings, in_words)
     return Tag("div", "lab-panel lab-wide lab-groups", *parts)
 
 
-def _open(live: LiveRun, cell: dict[str, str]) -> None:
-    """Start one cell with the settings that the scoreboard used."""
-    live.attempt("phenomenon", lambda: live.start_with(live.checked(cell)[0]))
-
-
-class PhenomenaPage(LivePage):
-    """The grid of phenomena by agents or, once the settings name a phenomenon, that procedure."""
+class PhenomenaPage(Page):
+    """The grid of phenomena by agents or, if the address names a phenomenon, that procedure."""
 
     name, title, order, group = "phenomena", "Phenomena", 95, "Analyze"
     blurb = "See which agents show which classic findings, and run any of them live."
@@ -193,20 +237,16 @@ class PhenomenaPage(LivePage):
         always={},
     )
 
+    settings: Settings
+
     def __init__(self) -> None:
-        super().__init__()
-        self.has_charts = True  # the scoreboard is stored, and needs no run
+        self.settings, self.follow = use_settings(lambda: Settings(self.setup.offer)), use_link()
 
     def draw(self) -> solara.Element:
-        return Subpage(ProcedurePage, self.live) if "phenomenon" in self.live.given else super().draw()
-
-    def bar(self) -> solara.Element:
-        parts = [Waiting("Preparing the agent…")] if self.live.job.busy else []
-        parts += [Trouble(text) for text in (*self.live.errors.values(), self.live.trouble) if text]
-        return Tag("div", "lab-player", *parts)
+        return Subpage(ProcedurePage) if "phenomenon" in self.settings.given else super().draw()
 
     def charts(self) -> list[solara.Element]:
-        return [_Board(board=_board(), event_pick=partial(_open, self.live))]
+        return [_Board(board=_board(), event_pick=lambda cell: self.follow(urlencode(cell)))]
 
     def controls(self) -> list[solara.Element]:
         return [Group("How to read it", *map(Hint, READING))]
@@ -217,35 +257,44 @@ class PhenomenaPage(LivePage):
         )
 
 
-class ProcedurePage(Page):
-    """The procedure that the scoreboard's settings name, beside its control."""
+class ProcedurePage(LivePage):
+    """The procedure that the address names, beside its control."""
 
+    name, setup = PhenomenaPage.name, PhenomenaPage.setup
     notice = (
         "One organism is noisy. The verdict comes from whole groups, which run again after each change.",
     )
     tries = ("Move a slider while it plays. It acts in every condition from the next tick.",)
 
-    def __init__(self, live: LiveRun) -> None:
-        revision.get()
-        self.settings = self.live = live
+    def __init__(self) -> None:
+        super().__init__()
+        live, self.follow = self.live, use_link()
         self.phenomenon, self.agent = catalog()[live.value("phenomenon")], live.value("agent")
         self.cell = {"phenomenon": self.phenomenon.name, "agent": self.agent}
         finding, _, self.method = " ".join(self.phenomenon.method.split()).removesuffix(".").partition(". ")
-        self.title, self.lead, self.has_charts = self.phenomenon.title, f"{finding}.", live.run is not None
+        self.title, self.lead = self.phenomenon.title, f"{finding}."
 
     def bar(self) -> solara.Element:
+        if not self.run and self.live.job.busy:  # the player begins with the run, and takes the keyboard
+            return Tag("div", "lab-player", Waiting(COMPILING))
         player = Player(self.live, 1_000, zooms=False, playing=True)
         return Tag("div", "lab-through", player.key(f"{self.phenomenon.name} {self.agent}"))
 
     def charts(self) -> list[solara.Element]:
-        return [Conditions(self.live.model), GroupVerdict(self.cell | self.live.chosen(self.live.given))]
+        settings = self.cell | self.live.chosen(self.live.given)
+        in_words = self.live.in_words({name: settings[name] for name in settings if name != "phenomenon"})
+        return [Conditions(self.live.model), GroupVerdict(settings, f"{in_words}.")]
+
+    def restore(self) -> None:
+        """Start this cell again with the settings that the scoreboard used."""
+        self.live.attempt("phenomenon", lambda: self.live.start_with(self.cell))
 
     def controls(self) -> list[solara.Element]:
         live, conditions = self.live, self.phenomenon.conditions
-        back = Button("Back to the scoreboard", live.restore)
+        back = Button("Back to the scoreboard", partial(self.follow, ""))
         buttons = [
             Button("New seed", live.reseed),
-            Button("Default settings", partial(_open, live, self.cell)),
+            Button("Default settings", self.restore),
         ]
         groups = [
             Group("Procedure", Tag("div", "lab-row", back), *Controls(live, ["phenomenon"])),
@@ -258,6 +307,3 @@ class ProcedurePage(Page):
             Hint(Tag("strong", "", f"{name}: "), str(schedule)) for name, schedule in conditions.items()
         ]
         return [*groups, Group("Schedules and source", *schedules, Hint(self.phenomenon.source), folded=True)]
-
-    def files(self) -> solara.Element:
-        return RunFiles(PhenomenaPage.name, self.live)

@@ -35,13 +35,10 @@ const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowR
 
 module.exports = {
   data: () => ({ at: [0, 0] }),
-  // A cell opens at the top of the page, and the way back leads to its button.
+  // The way back from a cell leads to its button.
   mounted() {
     if (window.labCell) this.button(window.labCell).focus();
     delete window.labCell;
-  },
-  beforeDestroy() {
-    if (window.labCell) scrollTo(0, 0);
   },
   methods: {
     open(at, cell) {
