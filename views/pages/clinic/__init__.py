@@ -15,19 +15,19 @@ from ....schedules.phases import SESSION_SECONDS
 from ...components.controls import Controls, Seed
 from ...components.layout import Button, Group, Hint, Tag
 from ...components.player import Player
-from ...components.plot import DOTTED, FAINT, INK, Axis, Chart, Plot
+from ...components.plot import DASHED, DOTTED, FAINT, INK, Axis, Chart, Plot
 from ...live import LiveRun
 from ...page import LivePage
 from ...settings import agent_options
 from ...setups import Setup
 from ...tabs import refresh
+from .debriefing import FUNCTIONS, PROBLEM, REDUCTION, REQUEST, debriefing, goal
 from .model import UNDECIDED, Client
 
 CONDITIONS = {"attention": "square", "escape": "triangle", "alone": "diamond", "play": "ring"}
 PHASES = {"history": "Home", "resurgence": "Extinction", "renewal": "Home"}
 
 CASE = ("analysis_sessions", "integrity")
-FUNCTIONS = {"attention": "Attention", "escape": "Escape", "automatic": "Automatic", "none": "No function"}
 PLANS = {
     "attention": "Teach asking for attention",
     "escape": "Teach asking for a break",
@@ -49,21 +49,19 @@ STORIES = {
     "history": "At home, problem behavior sometimes gets attention and sometimes a break. Which of them matters?",
     "analysis": "The four conditions alternate. Look for a path that stays above play.",
     "baseline": "Baseline: problem behavior gets both attention and a break, and requests get nothing.",
-    "training": "Training: requests get the reinforcer that you chose, and problem behavior no longer does.",
+    "training": "Training: requests get the reinforcer that you chose. As far as possible, problem behavior does not.",
     "thinning": "Thinning: it now takes 2, then 4, then 8 requests to get it.",
     "resurgence": "Extinction: requests stop working. Does the problem behavior resurge?",
     "retraining": "Retraining: every eighth request works again.",
     "renewal": "The same treatment goes on at home. Is the problem behavior renewed there?",
 }
-COLUMNS = ["session", "phase_name", "component_name", "B_problem_per_min", "B_request_per_min"]
+COLUMNS = ["session", "phase_name", "component_name", PROBLEM, REQUEST]
 HISTORY, TREATMENT = 3, 18  # sessions for which the graph leaves room
 
 
 def single_case(sessions: pd.DataFrame, room: int) -> Plot:
     """Problem behavior and requests, with no path across a phase line, on an axis with `room` for so many."""
-    number, problem, request = (
-        sessions[name].to_numpy(float) for name in ("session", "B_problem_per_min", "B_request_per_min")
-    )
+    number, problem, request = (sessions[name].to_numpy(float) for name in ("session", PROBLEM, REQUEST))
     phase, condition = (
         sessions[name].to_numpy(object, na_value="") for name in ("phase_name", "component_name")
     )
@@ -89,6 +87,9 @@ def single_case(sessions: pd.DataFrame, room: int) -> Plot:
         path(analysis & (condition == name), problem, color, shape, f"in {name}")
     if (treated := ~analysis & (phase != "history")).any():
         path(treated, request, FAINT, "cross", "Requests", dash=DOTTED)
+    if (training := phase == "training").any():
+        ends, label = (number[training][0] - 0.5, plot.x.high), f"{REDUCTION}% below baseline"
+        plot.line(ends, goal(sessions), FAINT, width=1, dash=DASHED, label=label)
     return plot
 
 
@@ -101,26 +102,6 @@ def _question(client: Client, name: str, act: Callable[[str, str], None]) -> lis
     return [
         Tag("p", "lab-story", question),
         Tag("div", "lab-row", *buttons, role="group", **{"aria-label": question}),
-    ]
-
-
-def debriefing(client: Client, sessions: pd.DataFrame) -> list[str]:
-    """The truth, and how the student's answer and treatment did."""
-    truth, named = FUNCTIONS[client.function].lower(), FUNCTIONS[client.answer].lower()
-    found = FUNCTIONS[client.diagnoses()["diagnosis"].iloc[0]].lower()
-    lines = [
-        f"The truth: {truth}. " + ("You named it." if named == truth else f"You said {named}."),
-        f"A fixed rule for reading this analysis says {found}.",
-    ]
-    if client.plan == "nothing":
-        return [*lines, "You gave no treatment."]
-    rate, phase = sessions["B_problem_per_min"], sessions["phase_name"]
-    choice = f"You treated {'the true' if client.plan == client.function else 'a wrong'} function."
-    return [
-        *lines,
-        f"{'There was no function to treat.' if client.function == 'none' else choice} "
-        f"Problem behavior went from {rate[phase == 'baseline'].mean():.1f} a minute in baseline "
-        f"to {rate[phase == 'thinning'].iloc[-1]:.1f} at the end of thinning.",
     ]
 
 
