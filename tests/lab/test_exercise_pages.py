@@ -42,6 +42,35 @@ def test_the_space_bar_reinforces_the_behavior_on_view_or_at_first_the_one_befor
     assert tab.page.url.endswith("/shaping?seed=1")
 
 
+def test_the_space_bar_reinforces_after_any_button_or_menu_and_the_scores_stay(visit):
+    tab = visit("shaping").ready()
+    keyboard, rat = tab.page.keyboard, tab.caption("The chamber")
+    scores = tab.page.get_by_role("list", name="Scores with this rat").get_by_role("listitem")
+    tab.press("New seed")
+    expect(tab.field("Seed")).not_to_have_value("1")
+    seed = tab.ready().field("Seed").input_value()
+    keyboard.press("Space")
+    expect(rat).to_contain_text("and is reinforced")
+    expect(tab.field("Seed")).to_have_value(seed)
+    for tick in (1, 2):
+        tab.press("Step")
+        expect(tab.clock).to_have_text(f"Tick {tick}")
+    tab.press("Reset")
+    expect(rat).to_have_text(re.compile("^At tick 2 (?!.*reinforced)"))
+    tab.field("Trainer").focus()
+    tab.choose("Trainer", "Presses only")
+    expect(tab.page).to_have_url(re.compile("trainer=lever"))
+    keyboard.press("Space")
+    expect(rat).to_contain_text("and is reinforced")
+    tab.press("Step")
+    expect(scores).to_have_text(
+        [
+            "Presses only. Not shaped yet in 1 tick, with 0 reinforcers.",
+            "You. Not shaped in 2 ticks, with 1 reinforcer.",
+        ]
+    )
+
+
 def test_the_space_bar_still_reinforces_after_a_setting_was_changed(visit):
     tab = visit("shaping").ready()
     tab.enter("Mutation rate", 0.2)

@@ -1,24 +1,27 @@
 """The models behind the Shaping, Clinic and Phenomena pages."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from operantlab.batch.studies.phenomena import catalog, stored
 from operantlab.models import Chamber
+from operantlab.schedules import Schedule
 from operantlab.views.jobs import Job
 from operantlab.views.live import LiveRun
 from operantlab.views.pages import clinic, phenomena, shaping
 from operantlab.views.pages.clinic.model import Client
 from operantlab.views.pages.phenomena import judge
 from operantlab.views.pages.phenomena.model import Demonstration
-from operantlab.views.pages.shaping import coming, shaped_at
+from operantlab.views.pages.shaping import coming
 from operantlab.views.pages.shaping.model import PRESS, Shaping
+from operantlab.views.pages.shaping.scores import ALLOWED, Score, Scores, shaped_at
 from operantlab.views.run import OperantRun
 from operantlab.views.run_files import reopen, saved, script
 
-FIVE_MINUTES = 300
-SEEDS = range(1, 9)
+SEEDS = range(81, 121)  # the arrangement was designed on others
 
 
 def presses(model):
@@ -32,37 +35,97 @@ def opened(setup, query=""):
     return live
 
 
-def train_by_hand(seed):
-    """A person who sees places roughly, misses one chance in five, and always answers a tick late."""
-    run, person, seen = OperantRun(Shaping, {"rng": seed}), np.random.default_rng(seed), [0]
-    while run.tick < FIVE_MINUTES and not (run.tick % 20 == 19 and shaped_at(presses(run.model))):
-        ahead = coming(run)
-        place = ahead.phenotypes[0] + person.normal(0, 15)
-        better = PRESS[0] <= ahead.phenotypes[0] <= PRESS[1] or PRESS[0] > place > np.percentile(
-            seen[-9:], 70
-        )
-        if better and person.random() < 0.8:
-            run.set("reinforce", int(ahead.ticks[0]))
-        seen.append(place)
-        run.advance(1)
-    return shaped_at(presses(run.model))
+class Person(Schedule):
+    """Sees places roughly, misses one chance in five, and in another five answers so late that it hits the next."""
+
+    def __init__(self):
+        super().__init__()
+        self.seen, self.owed = np.zeros(9), False
+
+    def answer(self, behavior):
+        place = self.phenotype + 15 * (self.rng.random() - 0.5) * 12**0.5  # an SD of 15
+        better = behavior == 0 or (place < PRESS[0] and (place > self.seen).sum() >= 7)
+        self.seen[self.tick % 9] = place
+        luck, owed = self.rng.random(), self.owed
+        self.owed = better and luck > 0.8
+        return float(owed or (better and 0.2 < luck <= 0.8))
 
 
-def left_to(trainer, seed):
-    model = Shaping(trainer, rng=seed, ticks=FIVE_MINUTES, events=True)
+def trained(trainer, seed):
+    """The tick at which a rat met the goal, or 0, and its place at each tick until then."""
+    model = Shaping("you" if trainer == "person" else trainer, arrangement="steps", rng=seed, events=True)
+    if trainer == "person":
+        model.schedule = Person()
+    (rat,), places = model.organisms, []
+    for _ in range(ALLOWED):
+        model.advance(1)
+        places.append(rat.emitted)
+    tick = shaped_at(presses(model))
+    return tick, np.array(places[: tick or None])
+
+
+@pytest.mark.parametrize("trainer", ["you", "lever"])
+def test_without_successive_approximations_a_rat_seldom_gets_there_and_it_does_not_leap(trainer):
+    ticks, places = zip(*(trained(trainer, seed) for seed in SEEDS), strict=True)
+    assert np.count_nonzero(ticks) <= 2
+    steps = np.concatenate([abs(np.diff(path)) for path in places])
+    assert np.median(steps) < 1024 / 25 and np.quantile(steps, 0.99) < 1024 / 4 and steps.max() < 1024 / 2
+
+
+@pytest.mark.parametrize("trainer", ["percentile", "person"])
+def test_with_successive_approximations_a_rat_comes_nearer_by_steps_within_minutes(trainer):
+    ticks, places = zip(*(trained(trainer, seed) for seed in SEEDS), strict=True)
+    assert np.count_nonzero(ticks) >= 38 and np.median(ticks) < 360
+    gains = np.diff([[quarter.mean() for quarter in np.array_split(path, 4)] for path in places])
+    assert (gains > 0).all(axis=1).sum() >= 36  # nearer in each quarter of its training than in the last
+    assert max(abs(np.diff(path)).max() for path in places) < 1024 / 4
+
+
+def test_a_script_of_the_second_version_has_the_rat_that_it_was_saved_with():
+    model = Shaping(trainer="you", rng=1, ticks=800, events=True)
     model.run_model()
-    return presses(model)
+    assert shaped_at(presses(model)) == 750
 
 
-def test_a_slow_and_sloppy_trainer_shapes_the_press_within_five_minutes():
-    assert all(train_by_hand(seed) for seed in SEEDS[:3])
+def test_the_scores_of_one_rat_stand_side_by_side_and_agree_with_the_events():
+    live, scores = opened(shaping.ShapingPage.setup, "arrangement=steps&trainer=percentile"), Scores()
+    rat = {"arrangement": "steps"}
+    assert scores.beside(live.run) == (None, [])
+    live.run.advance(700)
+    tick = shaped_at(presses(live.model))
+    first = Score("Percentile schedule", True, tick, live.model.events()["reinforcers"][:tick].sum())
+    assert scores.beside(live.run) == (first, [])
+    live.start_with(rat | {"trainer": "lever"})
+    assert scores.beside(live.run) == (None, [first])
+    live.run.advance(700)
+    second = Score("Presses only", False, ALLOWED, 0)
+    assert scores.beside(live.run) == (second, [first])
+    for another in ({"seed": 2}, {"mutation_sd": 30}, {"arrangement": "leaps"}):
+        live.start_with(rat | another)
+        assert scores.beside(live.run) == (None, [])
+    live.start_with(rat | {"trainer": "percentile"})
+    live.run.advance(5)  # an attempt that is given up does not replace a better one
+    scores.beside(live.run)
+    live.start_with(rat)
+    assert scores.beside(live.run) == (None, [first, second])
 
 
-def test_a_percentile_schedule_shapes_the_press_and_no_training_does_not():
-    assert all(shaped_at(left_to("percentile", seed)) for seed in SEEDS)
-    untrained = [left_to("you", seed) for seed in SEEDS]
-    assert not any(map(shaped_at, untrained))
-    assert np.mean(untrained) < 0.04
+def test_a_score_names_all_who_trained():
+    live, scores = opened(shaping.ShapingPage.setup), Scores()
+
+    def after(name, value):
+        live.run.set(name, value)
+        live.run.advance(2)
+        return scores.beside(live.run)[0].trainer
+
+    assert after("trainer", "you") == "Nobody"
+    scores.credit(live.run, 3)
+    assert after("reinforce", 3) == "You"
+    live.run.set("trainer", "lever")  # for no tick
+    assert after("trainer", "percentile") == "You + Percentile schedule"
+    assert after("mutation_sd", 30) == "You + Percentile schedule (animal changed)"
+    reopen(live, "shaping", saved(live, "shaping").encode(), Job(lambda job: None))
+    assert scores.beside(live.run)[0].trainer == "A recorded hand + Percentile schedule (animal changed)"
 
 
 def test_the_goal_is_ten_presses_among_twenty_behaviors():
@@ -71,7 +134,7 @@ def test_the_goal_is_ten_presses_among_twenty_behaviors():
 
 
 def test_a_reinforcer_goes_to_the_behavior_that_was_on_view_even_if_the_trainer_changes():
-    run = OperantRun(Shaping, {"rng": 1})
+    run = OperantRun(Shaping, {"arrangement": "steps", "rng": 1})
     run.advance(5)
     shown = coming(run).phenotypes[0]
     run.set("reinforce", 6)
@@ -127,6 +190,50 @@ def test_only_the_treatment_that_matches_the_function_teaches_requests_and_a_sav
         reopen(other, "clinic", saved(live, "clinic").encode(), Job(lambda job: None))
         pd.testing.assert_frame_equal(other.model.sessions(), sessions)
     assert requests[True] > 3 * requests[False]
+
+
+def debriefed(seed, plan=None, **keywords):
+    """The debriefing of a case, and the rates of problem behavior in each phase, from the client's events."""
+    client = Client(rng=seed, events=True, **keywords)
+    client.run_model()
+    client.set(answer=client.function)
+    client.set(plan=plan or client.function)
+    client.run_model()
+    sessions, problem = client.sessions(), presses(client).reshape(-1, 600).sum(axis=1) / 10
+    rates = {name: problem[rows] for name, rows in sessions.groupby("phase_name").indices.items()}
+    return " ".join(clinic.debriefing(client, sessions)), rates
+
+
+def test_a_right_treatment_that_relapses_is_told_with_its_fall_and_the_cause():
+    told, rates = debriefed(4)
+    assert "In 4 sessions of training, problem behavior fell from 22.9 a minute in baseline to 0.0" in told
+    assert f"it resurged, and reached {rates['resurgence'].max():.1f}" in told
+    assert "makes its own reinforcer" in told and "reinforced for 0 of 3 requests" in told
+    wrong, _ = debriefed(4, "attention")
+    assert "wrong function" in wrong and not re.search("fell|resurged|renewed", wrong)
+
+
+@pytest.mark.parametrize(
+    ("agent", "integrity", "seed"),
+    [
+        ("etbd", 1, 1),
+        ("etbd", 1, 5),
+        ("etbd", 0.8, 11),
+        ("q", 1, 1),
+        ("expectancy", 1, 1),
+        ("expectancy", 1, 4),
+    ],
+)
+def test_each_verdict_of_a_debriefing_is_true_of_the_events(agent, integrity, seed):
+    told, rates = debriefed(seed, agent=agent, integrity=integrity)
+    high = {name: rate > rates["baseline"].mean() / 5 for name, rate in rates.items()}
+    worked = not high["training"][-2:].any()
+    assert f"from {rates['baseline'].mean():.1f} a minute in baseline to {rates['training'][-1]:.1f}" in told
+    assert ("fell" in told) == ("missed its goal" not in told) == worked
+    assert ("came back in thinning" in told) == (worked and high["thinning"][-1])
+    assert ("resurged" in told) == (worked and not high["thinning"][-1] and high["resurgence"].any())
+    assert ("renewed" in told) == (worked and not high["retraining"][-1] and high["renewal"].any())
+    assert ("therapist had a 20% chance" in told) == (integrity < 1)
 
 
 def test_both_conditions_are_those_of_a_plain_chamber_and_a_slider_acts_on_both():

@@ -6,7 +6,7 @@ ticks behind the picture, which comes from a copy. The behavior on view and the 
 
 from collections.abc import Callable
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import solara
@@ -21,14 +21,16 @@ from ...components.player import Player
 from ...components.plot import FAINT, Axis, Chart, Plot
 from ...components.slow_motion import use_preview
 from ...history import SAMPLES
+from ...names import counted
 from ...page import LivePage
 from ...run import OperantRun
 from ...settings import Options
 from ...setups import Setup
-from ...tabs import refresh
+from ...tabs import refresh, use_kept
 from .model import AHEAD, PRESS, Shaping
+from .scores import ALLOWED, ANIMAL, GOAL, OUT_OF, TRAINER_NAMES, Score, Scores
 
-GOAL, OUT_OF = 10, 20  # presses among consecutive behaviors
+LATELY = 9  # earlier places that are marked on the floor
 FOOD = "#b4530a"
 IN_WORDS = {
     0: "is in the far corner",
@@ -40,15 +42,14 @@ IN_WORDS = {
     PRESS[1] + 1: "rears over the lever",
 }
 
-TRAINER = Options(
-    {"you": "You", "percentile": "Percentile schedule", "lever": "Presses only"}, "Who reinforces"
-)
+TRAINER = Options(TRAINER_NAMES, "Who reinforces")
+ARRANGEMENT = Options({"leaps": "Leaps", "steps": "Steps"}, "How the rat gets about", fixed=True)
+LEAPS = "This is the rat of version 0.2, which leaps, and often finds the lever with no training."
 HINTS = {
     "you": "Nothing is reinforced unless you do it.",
     "percentile": "A behavior is reinforced if it is nearer a press than 7 of the last 9.",
     "lever": "Each press is reinforced, and nothing on the way to one.",
 }
-ANIMAL = ("fdf_mean", "mutation_rate", "mutation_sd")
 
 
 class Coming(NamedTuple):
@@ -69,36 +70,36 @@ def coming(run: OperantRun) -> Coming:
     return Coming(ticks, phenotypes, reinforcers > 0, animal)
 
 
-def shaped_at(presses: Array) -> int:
-    """The first tick that completes the goal, given whether each tick had a press, or else 0."""
-    met = np.convolve(presses, np.ones(OUT_OF))[: len(presses)] >= GOAL if len(presses) else presses
-    return int(met.argmax()) + 1 if met.any() else 0
-
-
 @solara.component_vue("chamber.vue", vuetify=False)
 def _Chamber(scene: dict[str, Any], event_reinforce: Callable[[int], None]) -> None: ...
 
 
 @solara.component
-def Training(run: OperantRun, reinforce: Callable[[int], None]) -> solara.Element:
-    """The chamber with its hand switch, the population, each behavior and the cumulative record."""
+def Training(run: OperantRun, scores: Scores, reinforce: Callable[[int], None]) -> solara.Element:
+    """The chamber with its hand switch, the scores, the population, each behavior and the cumulative record."""
     ahead, animal = use_preview(run, coming), run.model.organisms[0]
     course, now = TimeCourse(run.model, animal, SAMPLES), int(ahead.phenotypes[-1])
+    _, latest = _path(TimeCourse(run.model, animal, SAMPLES, recent=True), ahead)
     doing = IN_WORDS[max(low for low in IN_WORDS if low <= now)]
     scene = {
         "run": id(run),
         "tick": int(ahead.ticks[-1]),
         "phenotype": now,
+        "lately": latest[-LATELY - 1 : -1].tolist(),
         "press": PRESS,
         "fed": int(ahead.ticks[ahead.fed].max(initial=0)),
-        "caption": f"The rat {doing}, and is reinforced." if ahead.fed[-1] else f"The rat {doing}.",
+        "caption": f"At tick {ahead.ticks[-1]:,} the rat {doing}{', and is reinforced' if ahead.fed[-1] else ''}.",
     }
     population = population_plot("Population", ahead.animal, ahead.animal.population)
     population.line(now, (0, population.y.high), width=1, label="On view")
+    chance = f"Chance of a press next: {ahead.animal.probabilities(0)[0]:.0%}"
+    lately = (
+        f"Presses in the {OUT_OF} ticks up to tick {run.tick:,}: {course.lately('behavior', OUT_OF)[1]:.0f}."
+    )
     charts = [
         _Chamber(scene=scene, event_reinforce=reinforce),
-        Chart(population, f"Chance of a press next: {ahead.animal.probabilities(0)[0]:.0%}", 300),
-        Chart(*_behaviors(course, animal, ahead), 150),
+        Tag("div", "lab-beside-box", _scores(*scores.beside(run)), Chart(population, chance, 130)),
+        Chart(_behaviors(course, ahead), f"{lately} The goal is {GOAL}.", 150),
         Chart(*_record(course), 150),
     ]
     return Tag("div", "lab-through lab-training", *charts)
@@ -108,47 +109,59 @@ def _last_behavior(animal: ETBDOrganism) -> Array:
     return np.array(animal.emitted)
 
 
-def _behaviors(course: TimeCourse, animal: ETBDOrganism, ahead: Coming) -> tuple[Plot, str]:
-    ticks, phenotypes = sampled(course, animal, _last_behavior, every=1)
-    ticks, phenotypes = ticks[ticks > 0], phenotypes[ticks > 0]
+def _scores(present: Score | None, others: list[Score]) -> solara.Element:
+    def row(score: Score) -> solara.Element:
+        if score.shaped:
+            outcome = "Shaped" if score.reinforcers else "There by chance"
+        else:
+            outcome = "Not shaped yet" if score is present and score.ticks < ALLOWED else "Not shaped"
+        outcome += f" in {counted(score.ticks, 'tick')}, with {counted(score.reinforcers, 'reinforcer')}."
+        state = {"aria-current": str(score is present).lower()}
+        return Tag("li", "", Tag("strong", "", f"{score.trainer}. "), outcome, **state)
+
+    rows = [row(score) for score in (present, *others) if score]
+    title = "Scores with this rat"
+    listed = Tag("ul", "", *rows, **{"aria-label": title})
+    return Tag("div", "lab-panel lab-trainers", Tag("h2", "", title), listed if rows else Hint("None yet."))
+
+
+def _path(course: TimeCourse, ahead: Coming) -> tuple[Array, Array]:
+    """The ticks and phenotypes of the behaviors so far, up to the one on view."""
+    ticks, phenotypes = sampled(course, course.model.organisms[0], _last_behavior, every=1)
+    return np.append(ticks[ticks > 0], ahead.ticks), np.append(phenotypes[ticks > 0], ahead.phenotypes)
+
+
+def _behaviors(course: TimeCourse, ahead: Coming) -> Plot:
+    ticks, phenotypes = _path(course, ahead)
     recent = course.history.recent
     paid = recent.edges()[1:][recent["paid"][:, course.columns[0]].any(axis=1)]
-    fed = np.append(np.isin(ticks, paid), ahead.fed)
-    ticks, phenotypes = np.append(ticks, ahead.ticks), np.append(phenotypes, ahead.phenotypes)
-    plot = course.plot("Each behavior", Axis("Phenotype", 0, 2**animal.bits))
+    fed = np.isin(ticks, np.append(paid, ahead.ticks[ahead.fed]))
+    plot = course.plot("Each behavior", Axis("Phenotype", 0, 2**ahead.animal.bits))
     plot.x = plot.x._replace(high=plot.x.high + AHEAD)
     plot.boxes(
         (plot.x.low, plot.x.high), (PRESS[0], PRESS[1] + 1), alternative_color(0), alpha=0.2, label="Press"
     )
     plot.dots(ticks[~fed], phenotypes[~fed], FAINT, size=2)
     plot.dots(ticks[fed], phenotypes[fed], FOOD, size=3.5, shape="diamond", label="Reinforced")
-    return course.marked(plot), _progress(course)
-
-
-def _progress(course: TimeCourse) -> str:
-    recent, column = course.history.recent, course.columns[0]
-    lately = f"Presses in the last {OUT_OF} ticks: {course.lately('behavior', OUT_OF)[1]:.0f}."
-    if recent.start:  # the first ticks are no longer kept singly
-        return lately
-    if tick := shaped_at(recent["behavior"][:, column, 1]):
-        return (
-            f"{lately} Shaped in {tick:,} ticks, with {recent['paid'][:tick, column].sum():,.0f} reinforcers."
-        )
-    return f"{lately} The goal is {GOAL}."
+    return course.marked(plot)
 
 
 def _record(course: TimeCourse) -> tuple[Plot, str]:
     ever = {
-        name: course.history.whole[name][:, course.columns[0]].sum(axis=0) for name in ("behavior", "paid")
+        name: course.history.whole[name][:, course.columns[0]].sum(axis=0)
+        for name in ("behavior", "magnitude")
     }
     presses, ticks = course["behavior"][:, 1], course.edges[1:]
     before = ever["behavior"][1] - presses.sum()
     pen = before + presses.cumsum()
-    plot = course.plot("Cumulative record", Axis("Presses", before, before + max(1.1 * presses.sum(), 40)))
+    span = max(1.1 * presses.sum(), 40)
+    plot = course.plot(
+        "Cumulative record", Axis("Presses", before - span / 12, before + span)
+    )  # pips hang below
     plot.line(ticks, pen, alternative_color(0))
     pips = course["paid"].any(axis=1) & (len(ticks) <= 4 * SAMPLES) & (course.bins.width == 1)
     plot.dots(ticks[pips], pen[pips], FOOD, shape="pip", size=4, width=1)
-    caption = f"Presses: {ever['behavior'][1]:,.0f}. Reinforcers: {ever['paid'].sum():,.0f}."
+    caption = f"Presses: {ever['behavior'][1]:,.0f}. Reinforcers: {ever['magnitude'].sum():,.0f}."
     return course.marked(plot, labels=False), caption
 
 
@@ -158,29 +171,35 @@ class ShapingPage(LivePage):
     name, title, order, group = "shaping", "Shaping", 5, "Learn"
     blurb = "Teach a rat to press a lever, with the space bar as your feeder."
     lead = (
-        "Press Play, then the space bar whenever the rat gets nearer a lever press than it has been lately. "
-        f"Your goal is {GOAL} presses in {OUT_OF} ticks."
+        "Press Play, then the space bar whenever the rat gets nearer the lever than most of its recent marks. "
+        f"Your goal is {GOAL} presses in {OUT_OF} ticks, within {ALLOWED} ticks."
     )
     notice = (
         "A reinforcer pulls the whole population toward what the rat just did, even if that was a step back.",
-        "Without reinforcers the population spreads out. That variation is what you select from.",
+        "Without reinforcers the population spreads and drifts. That variation is what you select from.",
     )
     tries = (
         "Press Reset, and let the percentile schedule train the same rat. Who needs fewer ticks?",
-        "Reinforce presses only. How long do you wait?",
+        "Reinforce presses only, or nothing at all. Does the rat get there?",
     )
-    setup = Setup(Shaping, {"trainer": TRAINER}, only=ANIMAL, acts=("reinforce",))
+    setup = Setup(Shaping, {"trainer": TRAINER, "arrangement": ARRANGEMENT}, only=ANIMAL, acts=("reinforce",))
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scores = use_kept("scores", Scores)
 
     def bar(self) -> solara.Element:
         return Player(self.live, 1)
 
     def charts(self) -> list[solara.Element]:
-        return [Training(self.run, self.reinforce)]
+        return [Training(self.run, self.scores, self.reinforce)]
 
     def controls(self) -> list[solara.Element]:
+        leaps = self.live.value("arrangement") == "leaps"
+        earlier = [*Controls(self.live, ["arrangement"]), Hint(LEAPS)] if leaps else []
         return [
             Group("Training", *Controls(self.live, ["trainer"]), Hint(HINTS[self.live.value("trainer")])),
-            Group("Animal", *Controls(self.live, ANIMAL)),
+            Group("Animal", *earlier, *Controls(self.live, ANIMAL)),
             Group("Run", *Seed(self.live)),
         ]
 
@@ -188,9 +207,10 @@ class ShapingPage(LivePage):
         """Work the hand switch for the behavior of this tick."""
 
         def give() -> None:
-            run = self.live.started
+            run = cast(OperantRun, self.live.started)
             if run.tick < tick <= run.tick + AHEAD:  # at a high speed, it may have gone by
                 run.set("reinforce", tick)
+                self.scores.credit(run, tick)
 
         self.live.perform(give)
         refresh()

@@ -12,12 +12,28 @@ from ....models import Chamber
 from ....schedules import Schedule, With, parse
 
 PRESS = (896, 959)  # the phenotypes that work the lever. Lower ones are further from it
-START = 400  # the first population lies below this phenotype
 AHEAD = 2  # ticks for which a reinforcer can be waiting
 TRAINERS = {
     "you": "EXT",
     "percentile": f"percentile 70 window 9 toward {sum(PRESS) // 2}",
     "lever": "CRF",
+}
+
+# The phenotypes that the first population spans, and the animal. A few clones that mutate often stay close
+# together, so each behavior is near the last. Bitwise recombination, which the runs and scripts of version 0.2
+# have, gives two neighbors such as 511 and 512 children anywhere in the chamber.
+ARRANGEMENTS: dict[str, tuple[range, dict[str, Any]]] = {
+    "leaps": (range(400), {"mutation_sd": 40}),
+    "steps": (
+        range(200, 320),
+        {
+            "recombination": "cloning",
+            "population_size": 14,
+            "mutation_rate": 0.5,
+            "mutation_sd": 17,
+            "fdf_mean": 12,
+        },
+    ),
 }
 
 
@@ -42,21 +58,22 @@ class Shaping(Chamber):
     """
 
     behaviors = ("Press",)
-    agent_defaults: ClassVar = {
-        "classes": (PRESS,),
-        "landscape": "flat",
-        "mutation": "gaussian",
-        "mutation_sd": 40,
-    }
+    agent_defaults: ClassVar = {"classes": (PRESS,), "landscape": "flat", "mutation": "gaussian"}
 
+    arrangement = Choice(ARRANGEMENTS, "How the animal gets about. The lab opens with steps", fixed=True)
     trainer = Choice(TRAINERS, "Who reinforces. The hand switch works with each of them")
     reinforce = Integer(None, 1, 10**15, "One of the next two ticks, whose behavior will be reinforced")
 
     def __init__(self, trainer: str = "you", **kwargs: Any) -> None:
-        super().__init__(Hand(), **kwargs)  # so that one seed gives every trainer the same animal
+        self._take_parameters(kwargs, ["arrangement"])
+        start, parameters = ARRANGEMENTS[self.arrangement]
+        super().__init__(
+            Hand(), **parameters | kwargs
+        )  # so that one seed gives every trainer the same animal
         self.trainer = trainer
         (animal,) = self.organisms
-        animal.population = np.arange(animal.population_size) * START // animal.population_size
+        size = animal.population_size
+        animal.population = start.start + np.arange(size) * len(start) // size
 
     def _check_change(self, parameter: Parameter, value: Any) -> None:
         super()._check_change(parameter, value)
