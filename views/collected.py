@@ -7,6 +7,7 @@ the start of its fifth step is filed under 5, although it is the model after 4.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import is_
+from random import Random
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -29,8 +30,12 @@ class AgentReports(NamedTuple):
 
 @dataclass
 class _Notes:
+    taken: int  # steps so far. Many older models also add to Mesa's own count
     steps: list[float]  # of each collection
-    early: set[float] = field(default_factory=set)  # the steps whose last collection came before their work
+    filed: dict[float | None, float] = field(
+        default_factory=dict
+    )  # the step for each key of the agents' records
+    early: bool = False  # whether the last collection came before its step's work
 
 
 _NOTES: WeakKeyDictionary[mesa.DataCollector, _Notes] = WeakKeyDictionary()
@@ -57,23 +62,34 @@ def take_step(model: mesa.Model) -> None:
         model.step()
         return
     if collector not in _NOTES:
-        _NOTES[collector] = _Notes([model.steps] * _collections(model))
-    notes, start, collect, unchanged = _NOTES[collector], _State(model), collector.collect, []
+        _NOTES[collector] = _Notes(model.steps, [model.steps] * _collections(model))
+    notes, start, collect = _NOTES[collector], _State(model), collector.collect
+    made: list[tuple[bool, float | None]] = []
 
     def noting(*args: Any, **kwargs: Any) -> None:
-        unchanged.append(start.still_holds())
+        unchanged = start.still_holds()
         collect(*args, **kwargs)
+        made.append((unchanged, internals.last_filed(collector)))
 
     collector.collect = noting
     try:
         model.step()
     finally:
         collector.collect = collect
-    if any(unchanged) and start.still_holds():  # a step in which nothing happened, or nothing that shows
-        unchanged = [model.steps - 1 in notes.early] * len(unchanged)
-    notes.steps += [model.steps - 1 if early else model.steps for early in unchanged]
-    if unchanged and unchanged[-1]:
-        notes.early.add(model.steps)
+    notes.taken += 1
+    for unchanged, key in made:
+        if not (
+            unchanged and start.still_holds()
+        ):  # a step that changes nothing is taken to be like the last
+            notes.early = unchanged
+        notes.filed[key] = step = notes.taken - 1 if notes.early else notes.taken
+        notes.steps.append(step)
+
+
+def steps_taken(model: mesa.Model) -> int:
+    """How many steps a plain Mesa model has taken."""
+    collector = collector_of(model)
+    return _NOTES[collector].taken if collector in _NOTES else model.steps
 
 
 class _State:
@@ -92,7 +108,11 @@ class _State:
         objects = [value for name, value in vars(model).items() if name not in ("steps", "time", "_time")]
         objects += [value for agent in model.agents for value in vars(agent).values()]
         arrays = [value.tobytes() for value in objects if type(value) is np.ndarray]
-        return objects, [len(objects), model.random.getstate(), str(model.rng.bit_generator.state), *arrays]
+        states: list[object] = [value.getstate() for value in vars(model).values() if type(value) is Random]
+        states += [
+            str(own.bit_generator.state) for own in vars(model).values() if type(own) is np.random.Generator
+        ]
+        return objects, [len(objects), states, arrays]
 
 
 def collection_moments(model: mesa.Model) -> Sequence[float] | None:
@@ -128,8 +148,8 @@ def reports_of_agents(model: mesa.Model) -> list[AgentReports]:
             AgentReports(kind, [ticks.get(step, np.nan) for step in steps], read)
             for kind, (steps, read) in by_step.items()
         ]
-    early = _NOTES[collector].early if collector in _NOTES else set()
+    filed = _NOTES[collector].filed if collector in _NOTES else {}
     return [
-        AgentReports(kind, [step - 1 if step in early else step for step in steps], read)
+        AgentReports(kind, [filed.get(step, step) for step in steps], read)
         for kind, (steps, read) in {None: agent_reports(collector), **by_step}.items()
     ]

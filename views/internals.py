@@ -158,6 +158,11 @@ def mesas_steps(collector: mesa.DataCollector) -> list[float]:
     return getattr(collector, "_collection_steps", [])
 
 
+def last_filed(collector: mesa.DataCollector) -> float | None:
+    """The step or time under which Mesa filed the last collection of agents, if there is any."""
+    return next(reversed(collector._agent_records or collector._agenttype_records), None)
+
+
 def type_reports(collector: mesa.DataCollector) -> dict[type | None, Reports]:
     """The collections of each class that has `agenttype_reporters`, by step."""
     records = collector._agenttype_records

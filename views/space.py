@@ -34,6 +34,8 @@ from .names import group_of, label_of
 
 MOST_DRAWN = 2_500  # agents, cells or links: more would be too small to see
 MOST_LISTED = 8  # behaviors in a caption, unless it leaves out those that nobody emitted
+MANY_LINKS = 100  # more are drawn paler
+SMALLEST = 1.8  # pixels in the radius of an agent that can still be seen
 NEW = "just arrived"
 NOWHERE = (np.nan, np.nan)
 LAYER_COLORS = ("#5aa469", "#b08968", "#9d8ec7")
@@ -236,7 +238,7 @@ def _network(
         limits.append(f"{MOST_DRAWN:,} of the {len(links):,} links are drawn")
     ends = [centers.get(node) for link in links[:MOST_DRAWN] for node in (*link, None)]
     across, up = _on_plane(ends)
-    plot.line(across, up, FAINT, width=0.7, alpha=0.6)
+    plot.line(across, up, FAINT, width=0.8, alpha=0.5 if len(links) > MANY_LINKS else 1)
     plot.dots(x, y, FAINT, shape="ring", size=1)
     return plot, centers
 
@@ -348,7 +350,10 @@ def _styles(scene: Scene, model: mesa.Model) -> tuple[list[Style | None], dict[s
     }
     if not all(issubclass(kind, FixedAgent) for kind in model.agents_by_type):
         ground = [kind for kind in kinds if issubclass(kind, FixedAgent)]
-        others |= {kind: Style(others[kind].color, "square", 1.4, alpha=0.2, level=0) for kind in ground}
+        # A patch may be bare or grown, which only a portrayal can tell. So the first has no color.
+        colors = (FAINT, *(others[kind].color for kind in ground[1:]))
+        for kind, color in zip(ground, colors, strict=False):
+            others[kind] = Style(color, "square", 1.4, alpha=0.2, level=0)
     for agent, x in zip(scene.agents[len(styles) :], scene.x[len(styles) :], strict=True):
         styles.append(others.get(type(agent)))
         if np.isfinite(x) and type(agent) in others:
@@ -387,7 +392,7 @@ def draw_agents(
     for (style, size), who in sorted(
         alike.items(), key=lambda item: (item[0][0].level, -item[0][0].scale * item[0][1])
     ):
-        size *= style.scale * SCALES.get(style.shape, 1)
+        size = max(size * style.scale, min(size, SMALLEST)) * SCALES.get(style.shape, 1)
         plot.dots(scene.x[who], scene.y[who], style.color, shape=style.shape, size=size, alpha=style.alpha)
     for label, style in key.items():
         plot.dots([], [], style.color, shape=style.shape, size=5, alpha=style.alpha, label=label)

@@ -285,6 +285,20 @@ def test_each_collection_is_at_its_true_step_in_the_charts_and_the_table(setting
     assert "No numbers to chart: Mood." in charts
 
 
+def test_a_model_that_counts_its_own_steps_and_has_its_own_generator_is_dated_too():
+    class Older(Walk):
+        def step(self):
+            self.steps += 1
+            super().step()
+
+    model = Older()
+    model.rng = np.random.RandomState(1)
+    for _ in range(3):
+        take_step(model)
+    charts = drawn(Reporters(model))
+    assert curve(charts["Walked, mean"]) == ([1, 2, 3], [1, 2, 3]) and charts["Far"][0] == "Step 3: 3"
+
+
 def test_a_mean_is_of_the_living_and_newborns_are_counted_and_an_old_reading_says_so():
     model = runpy.run_path(EVOLUTION)["Evolution"](rng=1, events=True)
     pacer = Pacer(model)

@@ -1,7 +1,6 @@
 """Charts of what any Mesa model's own reporters have collected."""
 
-from collections.abc import Callable, Iterable, Mapping
-from itertools import cycle
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from weakref import WeakKeyDictionary
 
@@ -14,14 +13,14 @@ from ...agents import Organism
 from ...analysis.colors import GROUPS
 from ...models import OperantModel, SocialModel
 from ...schedules.names import column_for
-from ..collected import collection_moments, model_reports, reports_of_agents
+from ..collected import collection_moments, model_reports, reports_of_agents, steps_taken
 from ..history import history_of
 from ..names import label_of
 from ..run import ENDLESS
 from ..setups import plain_label
 from .charts import POINTS, TimeCourse
 from .layout import Hint
-from .plot import DASHES, Axis, Chart, Plot
+from .plot import Axis, Chart, Plot
 
 MOST_CHARTS = 12
 BUILT_IN = ("tick", "seed", "finished", "phase_name")
@@ -77,42 +76,31 @@ def _means(reports: Mapping[str, Iterable[object]]) -> dict[str, float]:
     return {name: np.nan if np.isnan(own).all() else float(np.nanmean(own)) for name, own in numbers.items()}
 
 
-def _chart(
-    model: mesa.Model,
-    title: str,
-    series: Mapping[str, Line],
-    height: int,
-    up: Axis | None = None,
-    timed: bool = True,
-) -> solara.Element:
-    """Lines over the whole run. Unless it is given, the scale is the one that they need.
+def _scale_for(values: list[float]) -> Axis:
+    finite = [value for value in values if np.isfinite(value)]
+    low, high = min(finite), max(finite)
+    # A mean of constants still varies in its last digits.
+    constant = np.isclose(low, high, rtol=1e-9, atol=0)
+    spare = abs(high) / 2 or 1 if constant else (high - low) / 12
+    return Axis("", max(low - spare, 0) if low >= 0 else low - spare, high + spare)
 
-    They are `timed` if the step of each collection is known. Otherwise the collections are only numbered.
-    """
-    if up is None:
-        values = np.concatenate([y for _, y in series.values()])
-        finite = values[np.isfinite(values)]
-        low, high = (finite.min(), finite.max()) if finite.size else (0, 0)
-        # A mean of constants still varies in its last digits.
-        constant = np.isclose(low, high, rtol=1e-9, atol=0)
-        spare = abs(high) / 2 or 1 if constant else (high - low) / 12
-        up = Axis("", max(low - spare, 0) if low >= 0 else low - spare, high + spare)
-    course = TimeCourse(model) if isinstance(model, OperantModel) and history_of(model).logged else None
-    last = max(x[-1] for x, _ in series.values())
-    unit, now = ("Tick", model.tick) if isinstance(model, OperantModel) else ("Step", model.steps)
+
+def _chart(model: mesa.Model, title: str, line: Line, height: int, timed: bool) -> solara.Element:
+    """A line over the whole run. Unless it is `timed`, its collections are only numbered."""
+    (x, y), ours = line, isinstance(model, OperantModel)
+    unit, now = ("Tick", model.tick) if ours else ("Step", steps_taken(model))
     if not timed:
-        unit, now = "Collection", last
+        unit, now = "Collection", int(x[-1])
+    course, up = TimeCourse(model) if ours and history_of(model).logged else None, _scale_for(y)
     plot = course.plot(title, up) if course else Plot(title, Axis(unit, 0, max(now, 20)), up)
-    plot.x, readings = plot.x._replace(low=0), []
-    for (label, (x, y)), color, dash in zip(series.items(), cycle(GROUPS), cycle(DASHES)):
-        plot.line(x, y, color, dash=dash, width=1.6, label=label)
-        plot.dots(x[-1], y[-1], color)
-        reading = f"{y[-1]:,.4g}" if abs(y[-1]) < 1000 else f"{y[-1]:,.0f}"
-        readings.append(f"{label} {reading.replace('nan', '–')}".strip())
-    when = unit if last >= now else f"Last read at {unit.lower()}"
-    caption = f"{when} {last:,.0f}: {', '.join(readings)}"
-    if last < now and isinstance(model, OperantModel) and model.block > LONG_BLOCK and model.ticks != ENDLESS:
-        caption += f". A smaller Block than {model.block:,} reads it more often"
+    plot.x = plot.x._replace(low=0)
+    plot.line(x, y, GROUPS[0], width=1.6)
+    plot.dots(x[-1], y[-1], GROUPS[0])
+    is_old, reading = x[-1] < now, f"{y[-1]:,.4g}" if abs(y[-1]) < 1000 else f"{y[-1]:,.0f}"
+    when = f"Last read at {unit.lower()}" if is_old else unit
+    caption = f"{when} {x[-1]:,.0f}: {reading.replace('nan', '–')}"
+    if is_old and ours and model.block > LONG_BLOCK and model.ticks != ENDLESS:
+        caption += ". Lower Block to read it more often"
     return Chart(course.marked(plot, labels=False) if course else plot, caption, height).key(title)
 
 
@@ -124,7 +112,7 @@ def Reporters(model: mesa.Model, organism: Organism | None = None, height: int =
     lines, untimed = of_model | _agent_series(model), of_model if collection_moments(model) is None else {}
     titles = [title for title, (_, y) in lines.items() if np.isfinite(y).any()]
     charts = [
-        _chart(model, title, {"": lines[title]}, height, timed=title not in untimed)
+        _chart(model, title, lines[title], height, timed=title not in untimed)
         for title in titles[:MOST_CHARTS]
     ]
     left_out = {f"Only {MOST_CHARTS} reporters are charted. Left out": titles[MOST_CHARTS:]}
@@ -134,15 +122,3 @@ def Reporters(model: mesa.Model, organism: Organism | None = None, height: int =
         ]
     charts += [Hint(f"{why}: {'; '.join(which)}.").key(why) for why, which in left_out.items() if which]
     return solara.Div(classes=["lab-through"], children=charts)
-
-
-def reporter_chart(title: str, up: Axis | None = None, **labels: str) -> Callable[..., solara.Element]:
-    """A component that draws these model reporters on one chart, each with its label in the key."""
-
-    @solara.component
-    def ReporterChart(model: mesa.Model, organism: Organism | None, height: int) -> solara.Element:
-        update_counter.get()
-        lines = _model_series(model)
-        return _chart(model, title, {label: lines[name] for name, label in labels.items()}, height, up)
-
-    return ReporterChart

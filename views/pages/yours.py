@@ -48,7 +48,9 @@ SESSION = {
         None, 1, 10**15, "Ticks in one Mesa step, at the end of which reporters are read", fixed=True
     ),
 }
-MESA_NOTICE = "Each class of agent has its own color and shape, unless your file has an agent_portrayal."
+MESA_NOTICE = "Each class of agent has its own color and shape. To choose them, define an agent_portrayal."
+PORTRAYAL_NOTICE = "The colors, shapes and sizes are those of your file’s portrayal."
+TRY_RNG = "Give your model an argument rng, and pass it to super().__init__, so that a run can be repeated."
 COLOR_NOTICE = "An organism takes the color of what it has just done. Shapes tell kinds and roles apart."
 CHANGE_NOTICE = "A dashed line marks each change that you make."
 TRY_CHANGE = "Change a parameter while it plays, and then change it back. Does behavior return?"
@@ -221,8 +223,10 @@ def _page_for(
         setup, tries = _operant_setup(model, names, kinds, imports), [TRY_CHANGE, TRY_SEED]
         notice = [COLOR_NOTICE, CHANGE_NOTICE] if issubclass(model, SocialModel) else [CHANGE_NOTICE]
     else:
-        setup, notice, tries = mesa_setup(model, names, imports), [MESA_NOTICE], [TRY_SEED]
-    portrayal = _portrayal(names)
+        setup, notice = mesa_setup(model, names, imports), [MESA_NOTICE]
+        tries = [TRY_SEED if setup.seed_keyword else TRY_RNG]
+    if (portrayal := _portrayal(names)) and not issubclass(model, Chamber):
+        notice[0] = PORTRAYAL_NOTICE
     declared = {
         "name": model.__name__.lower(),
         "title": model.__name__,
