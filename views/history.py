@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary, ref
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -23,7 +23,8 @@ FEWEST_TICKS, MOST_TICKS = 3_000, 30_000
 
 SAMPLE_EVERY = 20  # ticks
 SAMPLES = 150
-MOST_SERIES = 4  # those last asked for
+MOST_ALIKE = 40  # organisms that are sampled because a chart shows one of their class
+MOST_SERIES = 100  # those last asked for
 
 Measure = Callable[[Any], Array]
 
@@ -123,38 +124,72 @@ class Series:
             self.whole = list({at // stretch: (at, kept) for at, kept in self.whole[::-1]}.values())[::-1]
 
 
+Sampled = dict[tuple[int, Measure], Series]
+
+
 class Samples:
-    """The measures that charts have asked for. `every` is the number of ticks between two samples."""
+    """The measures that charts have asked for.
+
+    Attributes
+    ----------
+    every
+        The number of ticks between two samples.
+    series
+        The samples, by the organism's number and the measure.
+    recall
+        Fills new series with what they would hold if they had been asked for at the start. Only a run can do that.
+    """
 
     def __init__(self) -> None:
         self.every = SAMPLE_EVERY
-        self.series: dict[tuple[ref[Organism], Measure], Series] = {}
+        self.series: Sampled = {}
+        self.recall: Callable[[Sampled], object] = lambda new: None
 
     def of(
         self, organism: Organism, measure: Measure, whole: bool, every: int = SAMPLE_EVERY
     ) -> tuple[Array, Array]:
-        """The ticks and values of a measure of the organism, up to now. Asking starts the sampling."""
-        self.every, key = every, (ref(organism), measure)
-        series = self.series.pop(key, None) or Series()
+        """The ticks and values of a measure of the organism, up to now.
+
+        Asking starts the sampling, also of the others of its class, since the user may watch one of them next.
+        """
+        self.every, key = every, (organism.subject_index, measure)
+        if key not in self.series:
+            alike = [other for other in organism.model.organisms if type(other) is type(organism)]
+            keys = [*((other.subject_index, measure) for other in alike[:MOST_ALIKE]), key]
+            new = {key: Series() for key in keys if key not in self.series}
+            self.recall(new)
+            self.series |= new
+        series = self.series.pop(key)
         self.series = dict([*self.series.items(), (key, series)][-MOST_SERIES:])
         tick, now = organism.model.tick, measure(organism)
-        if not series.recent or tick - series.recent[-1][0] >= every:
-            series.add(tick, now)
+        self.take(organism.model, every)
         samples = series.whole if whole else series.recent
-        alike = [sample for sample in samples if sample[1].shape == now.shape and sample[0] < tick]
-        ticks, values = zip(*alike, (tick, now), strict=True)
+        fitting = [sample for sample in samples if sample[1].shape == now.shape and sample[0] < tick]
+        ticks, values = zip(*fitting, (tick, now), strict=True)
         return np.array(ticks), np.array(values)
 
-    def due(self, tick: int, stop: int) -> range:
-        """The ticks at which a run from `tick` to `stop` should pause for samples: only those that stay on view."""
-        first = -(-max(tick + 1, stop - SAMPLES * self.every) // self.every) * self.every
-        return range(first, stop + 1, self.every) if self.series else range(0)
+    def due(self, tick: int, stop: int, seen_at: int) -> list[int]:
+        """The ticks at which a run from `tick` to `stop` should pause for samples, if it is next drawn at `seen_at`.
 
-    def take(self) -> None:
-        """Take every measure that a chart has asked for."""
-        for (reference, measure), series in self.series.items():
-            if (organism := reference()) and organism in organism.model.agents:
-                series.add(organism.model.tick, measure(organism))
+        Only the last ones will be shown singly. Before those, a chart of the whole run needs far fewer.
+        """
+
+        def multiples(stride: int, after: int, last: int) -> range:
+            return range(after - after % stride + stride, last + 1, stride)
+
+        if not self.series:
+            return []
+        close = min(max(seen_at - (SAMPLES + 1) * self.every, tick), stop)
+        wide = self.every * max(seen_at // (SAMPLES * self.every), 1)
+        return [*multiples(wide, tick, close), *multiples(self.every, close, stop)]
+
+    def take(self, model: OperantModel, after: int = 1) -> None:
+        """Take every measure that a chart has asked for, and that has not been taken for so many ticks."""
+        everyone, tick = everyone_ever(model), model.tick
+        for (number, measure), series in self.series.items():
+            is_due = not series.recent or tick - series.recent[-1][0] >= after
+            if is_due and number < len(everyone) and everyone[number] in model.agents:
+                series.add(tick, measure(everyone[number]))
 
 
 class Mark(NamedTuple):
@@ -237,9 +272,10 @@ class RunHistory:
     def mark(self, tick: int, name: str, label: str, dragged: bool = False) -> None:
         """Note a change. The many small changes of one drag of a slider leave one mark."""
         self.changed.add(tick)
-        if self.marks and self.marks[-1].name == name and (dragged or self.marks[-1].tick == tick):
-            tick = self.marks.pop().tick
-        self.marks = [*self.marks[-MOST_MARKS:], Mark(tick, name, label)]
+        if dragged and self.marks and self.marks[-1].name == name:
+            tick = self.marks[-1].tick
+        others = [mark for mark in self.marks[-MOST_MARKS:] if (mark.tick, mark.name) != (tick, name)]
+        self.marks = [*others, Mark(tick, name, label)]
 
     def _admit(self, model: OperantModel) -> None:
         """Give newcomers their group, and columns of their own as long as there are any that the living do not use."""

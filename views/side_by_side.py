@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import pandas as pd
 
-from ..models import Chamber, Pacer
+from ..models import Chamber, OperantModel, Pacer
 from ..schedules import Schedule
 from ..schedules.names import NAME
 
@@ -56,6 +56,11 @@ class LeadingChamber(Chamber):
         super()._live(stop)
         for follower in self._followers:
             follower.advance(max(self.tick - follower.model.tick, 0))
+
+
+def chambers_of(model: OperantModel) -> Sequence[OperantModel]:
+    """The model, and any that run beside it."""
+    return model.chambers if isinstance(model, LeadingChamber) else [model]
 
 
 class SideBySide(LeadingChamber):

@@ -189,7 +189,6 @@ def marks_on(tab, title):
 @pytest.mark.parametrize("agent", ["q", "etbd"])
 def test_the_four_records_are_those_of_four_plain_chambers_on_one_scale(visit, agent):
     tab = visit(f"chamber?agent={agent}").ready()
-    tab.press("Step")
     tab.choose("Preset", "FR, VR, FI and VI")
     expect(tab.chart("VI 30")).to_be_visible()
     expect(tab.clock).to_have_text("Tick 0")

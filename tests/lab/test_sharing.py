@@ -28,16 +28,36 @@ def test_a_link_opens_pythons_run_in_a_second_browser(visit, browser, lab):
     pd.testing.assert_frame_equal(events, model.events(), check_dtype=False)
 
 
+def test_a_class_watches_a_prepared_run_from_a_link_and_replays_it_at_the_same_speed(visit, lab):
+    link = "chamber?agent=q&seed=2&tau@2=0.5&schedule@40=conc+RI+60+RI+30"
+    tab = visit(link).ready()
+    words, temperature = tab.page.locator(".lab-changes"), tab.field("Temperature τ")
+    expect(words).to_have_text("2 changes are still to come. The next is after tick 2: Temperature τ 0.5")
+    opening = temperature.input_value()
+    tab.play_to(50, speed=5)
+    expect(temperature).to_have_value("0.5")
+    expect(tab.field("Left RI")).to_have_value("60")
+    expect(tab.page).to_have_url(f"{lab}/{link}")
+    tab.press("Reset")
+    expect(words).to_contain_text("began afresh")
+    expect(tab.page).to_have_url(f"{lab}/chamber?agent=q&schedule=conc+RI+60+RI+30&tau=0.5&seed=2")
+    tab.page.reload()
+    tab.press("Replay")
+    expect(words).to_contain_text("2 changes are still to come")
+    expect(temperature).to_have_value(opening)
+    expect(tab.field("Speed")).to_have_value("5")
+
+
 def test_the_run_outlasts_the_menu_back_and_a_reload_and_a_link_starts_afresh(visit, lab):
     tab = visit("chamber?seed=3").ready()
     tab.press("Step")
     tab.enter("FDF mean", 25)
-    expect(tab.page).to_have_url(re.compile("fdf_mean=25"))
+    expect(tab.page).to_have_url(re.compile("fdf_mean@1=25"))
 
     def still_there():
         expect(tab.clock).to_have_text("Tick 1")
         expect(tab.field("FDF mean")).to_have_value("25")
-        expect(tab.page).to_have_url(f"{lab}/chamber?fdf_mean=25&seed=3")
+        expect(tab.page).to_have_url(f"{lab}/chamber?seed=3&fdf_mean@1=25")
 
     for come_back in (tab.page.go_back, lambda: tab.go("Watch", "Chamber")):
         tab.go("Build", "Your model")

@@ -10,10 +10,11 @@ import pandas as pd
 import solara
 
 from ...batch import csv_text
+from ..links import LONGEST, TOO_LONG, written_changes
 from ..live import LiveRun
 from ..names import written
 from ..run import MesaRun, OperantRun
-from ..run_files import MOST_BYTES, model_reports, reopen, saved, script, users_changes
+from ..run_files import MOST_BYTES, model_reports, reopen, saved, script
 from ..tabs import page_state
 from .layout import Tag
 
@@ -103,22 +104,28 @@ def FileButton(
 def _tables(run: MesaRun) -> Files:
     model = run.model
     if isinstance(run, OperantRun):
+
+        def counts(table: Callable[[], pd.DataFrame]) -> Contents:
+            return lambda: run.with_schedules(table()).assign(seed=model.seed)
+
         tables = {
             "Events CSV": ("-events.csv", model.events),
-            "Blocks CSV": ("-blocks.csv", lambda: model.blocks().assign(seed=model.seed)),
-            "Totals CSV": ("-totals.csv", lambda: model.totals().assign(seed=model.seed)),
+            "Blocks CSV": ("-blocks.csv", counts(model.blocks)),
+            "Totals CSV": ("-totals.csv", counts(model.totals)),
         }
         if run.history.has_sessions:
-            tables["Sessions CSV"] = ("-sessions.csv", lambda: model.sessions().assign(seed=model.seed))
+            tables["Sessions CSV"] = ("-sessions.csv", counts(model.sessions))
         return tables
     reports = model_reports(model)
     return {"Reporters CSV": ("-reporters.csv", lambda: pd.DataFrame(reports))} if reports else {}
 
 
 def _footer(live: LiveRun) -> list[str]:
-    run, changes = live.started, users_changes(live)
+    run = live.started
     began = {name: live.value(name) for name in live.parameters} | live.opening | run.at_start
-    later = [f"{run.unit} {tick:,}, {live.label(name)}: {written(value)}" for tick, name, value in changes]
+    later = [
+        f"{run.unit} {tick:,}, {live.label(name)}: {written(value)}" for tick, name, value, _ in run.changes
+    ]
     if len(later) > MOST_LISTED:
         later[MOST_LISTED:] = [f"and {len(later) - MOST_LISTED:,} more"]
     shown = {
@@ -148,6 +155,10 @@ def RunFiles(page: str, live: LiveRun) -> solara.Element:
         note = "Saving pauses the run."
         if getattr(run, "forgotten", 0):
             note += " The earliest events have been dropped. All other files cover the whole run."
+        if len(written_changes(live.changed_settings)) > LONGEST:
+            note += f" {TOO_LONG}"
+        elif live.setup.acts:
+            note += " A link holds the settings and their changes. Save run also keeps what you did by hand."
     return Tag(
         "div",
         "lab-files",

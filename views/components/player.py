@@ -35,6 +35,26 @@ def _beyond_charts(live: LiveRun) -> object:
     return values, history.watchable(run.model), history.turnover, history.has_sessions, bool(run.forgotten)
 
 
+def _about_changes(live: LiveRun) -> str:
+    """What is still to come, or else what Replay and Reset will do. It never tells what an act will be."""
+    run = live.run
+    if not run:
+        return ""
+    if not run.planned:
+        if live.earlier:
+            return "This run began afresh, without the changes of the last one. Replay brings that one back."
+        if run.latest:
+            return "Replay repeats this run with its changes. Reset starts afresh with the present settings."
+        return ""
+    count, coming = len(run.planned), run.planned[0]
+    if run.finished:
+        return f"The run ended before {count:,} of its changes."
+    what = f": {coming.label}" if coming.label else ""
+    if count == 1:
+        return f"1 change is still to come, after {run.unit} {coming.tick:,}{what}"
+    return f"{count:,} changes are still to come. The next is after {run.unit} {coming.tick:,}{what}"
+
+
 @solara.component
 def Player(
     live: LiveRun,
@@ -49,7 +69,7 @@ def Player(
     zooms: bool = True,
     playing: bool = False,
 ) -> solara.Element:
-    """Play, pause, step, reset, speed, and the choice between the recent past and the whole run.
+    """Play, pause, step, reset, replay, speed, and the choice between the recent past and the whole run.
 
     Parameters
     ----------
@@ -68,11 +88,14 @@ def Player(
     zooms
         Whether the page has a chart that can show the whole run.
     playing
-        Whether it begins to play as soon as it appears.
+        Whether it begins to play as soon as it appears. It does so once for a run, and not again after a reload.
     """
     update_counter.get()
     answered, renderer = solara.use_ref(0), get_render_context()
     run, busy = live.run, live.job.busy
+    starts = solara.use_memo(lambda: playing and (not run or run.may_start_itself), [])
+    if playing and run:
+        run.may_start_itself = False
 
     def perform(action: Callable[[], object]) -> None:
         before = _beyond_charts(live)
@@ -90,6 +113,8 @@ def Player(
     def act(label: str) -> None:
         if label == "Reset":
             (reset or live.reset)()
+        elif label == "Replay":
+            live.replay()
         elif actions:
             perform(actions[label])
 
@@ -97,7 +122,7 @@ def Player(
         perform(lambda: setattr(history_of(live.model), "shows_whole", bool(whole)))
 
     setup = {"speeds": SPEEDS, "speed": speed, "step": step, "unit": unit, "actions": list(actions or {})}
-    setup["playing"] = playing
+    setup["playing"] = starts and not answered.current
     ended = bool(run and run.finished)
     time = clock(run) if run else ""
     frame = {
@@ -107,6 +132,8 @@ def Player(
         "over": bool(live.trouble) or ended,
         "waiting": (live.job.progress or COMPILING) if busy else "",
         "trouble": live.trouble,
+        "replays": bool(run and (run.changes or run.planned or live.earlier)),
+        "changes": _about_changes(live),
         "whole": run.history.shows_whole if zooms and isinstance(run, OperantRun) else None,
     }
     return _Player(setup=setup, frame=frame, event_ask=ask, event_act=act, event_zoom=zoom)

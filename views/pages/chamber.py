@@ -138,6 +138,11 @@ def _schedule_controls(live: LiveRun) -> list[solara.Element]:
     own = [name for name in live.parameters if name.startswith(OF_SCHEDULE)]
     options.setdefault(schedule, "Your own")
     preset = Field(
-        "Preset", "choice", schedule, lambda text: live.enter("schedule", text), options=[*options.items()]
+        "Preset",
+        "choice",
+        schedule,
+        lambda text: live.enter("schedule", text),
+        options=[*options.items()],
+        restarts=live.restarts("schedule"),
     )
     return [preset, *Controls(live, ["schedule", *own]), *Intervals(live)]

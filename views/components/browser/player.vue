@@ -6,15 +6,17 @@
     </button>
     <button class="lab-button" :disabled="!frame.clock || frame.over" @click="stop(), request(1)">{{ setup.step }}</button>
     <button class="lab-button" v-for="label in setup.actions" :disabled="!frame.clock || frame.over" @click="stop(), act(label)">{{ label }}</button>
-    <button class="lab-button" @click="stop(), act('Reset')">Reset</button>
+    <button class="lab-button" title="Start afresh with the present settings" @click="stop(), act('Reset')">Reset</button>
+    <button class="lab-button" title="Go back to the start of this run, and keep each change at its tick" :disabled="!frame.replays" @click="stop(), act('Replay')">Replay</button>
     <label class="lab-speed">
-      <input type="range" aria-label="Speed" :aria-valuetext="speedText" min="0" :max="setup.speeds.length" v-model.number="notch" />
+      <input type="range" aria-label="Speed" :aria-valuetext="speedText" min="0" :max="setup.speeds.length" v-model.number="notch" @input="remember" />
       <span>{{ speedText }}</span>
     </label>
     <label class="lab-whole" v-if="frame.whole !== null">
       <input type="checkbox" v-model="whole" @change="zoom(whole)" /> Whole run
     </label>
     <span class="lab-clock" role="timer">{{ frame.clock }}</span>
+    <p v-if="frame.changes" class="lab-changes">{{ frame.changes }}</p>
     <p v-if="frame.waiting" class="lab-waiting" role="status">{{ frame.waiting }}</p>
     <p v-if="frame.trouble" class="lab-trouble" role="alert">{{ frame.trouble }}</p>
   </div>
@@ -26,7 +28,8 @@ const SHORTEST_FRAME = 16, PATIENCE = 3000; // milliseconds
 module.exports = {
   data: () => ({ playing: false, notch: 0, asked: 0, whole: false }),
   created() {
-    this.notch = this.setup.speeds.indexOf(this.setup.speed);
+    this.memory = `speed ${location.pathname} ${this.setup.unit}`;
+    this.notch = Number(sessionStorage.getItem(this.memory) ?? this.setup.speeds.indexOf(this.setup.speed));
     this.whole = this.frame.whole;
     if (this.setup.playing && !this.frame.over) this.toggle();
   },
@@ -62,6 +65,9 @@ module.exports = {
     },
   },
   methods: {
+    remember(event) {
+      sessionStorage.setItem(this.memory, event.target.value);
+    },
     toggle() {
       if (this.playing) return this.stop();
       (this.playing = true), (this.owed = 1), (this.since = performance.now());
@@ -93,3 +99,7 @@ module.exports = {
   },
 };
 </script>
+
+<style>
+.lab-player .lab-changes { flex-basis: 100%; min-width: 0; order: 1; margin: 0; font-size: 13px; line-height: 16px; color: var(--accent); overflow-wrap: anywhere; }
+</style>
