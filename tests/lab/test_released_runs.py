@@ -51,7 +51,9 @@ def test_a_run_saved_by_the_second_version_opens_with_its_changes_and_its_result
         if "criterion" in totals:  # version 0.2 left it empty in a row that was saved inside a step
             assert pd.notna(now["criterion"].iloc[-1])
             totals.loc[totals.index[-1], "criterion"] = now["criterion"].iloc[-1]
-        added = now.filter(regex="^(payoff|percent_.+|cell_[xy]|schedule)$").columns.difference(totals.columns)
+        added = now.filter(regex="^(payoff|percent_.+|cell_[xy]|schedule)$").columns.difference(
+            totals.columns
+        )
         pd.testing.assert_frame_equal(now.drop(columns=added), totals)
         # Where organisms take turns, a decision now looks ahead to the next one, in whichever role.
         redefined = ["next_stimulus", "terminal"] if page == "norms" else []

@@ -102,4 +102,6 @@ module.exports = {
 
 <style>
 .lab-player .lab-changes { flex-basis: 100%; min-width: 0; order: 1; margin: 0; font-size: 13px; line-height: 16px; color: var(--accent); overflow-wrap: anywhere; }
+.lab-player .lab-speed input { width: 90px; }
+.lab-player .lab-speed span { min-width: 0; }
 </style>
