@@ -18,6 +18,7 @@ from .settings import MOST_COMPLAINTS, Settings, Values
 from .setups import OF_SCHEDULE, Setup
 from .tabs import refresh, use_kept, use_page_state
 
+LEFT_OUT = "Some changes were left out."
 NEEDS_RESET = "The running model cannot take this. Press Reset to start again with it."
 
 
@@ -265,9 +266,9 @@ class LiveRun(Settings):
         self._left_out(complaints)
 
     def _left_out(self, complaints: list[str]) -> None:
-        if complaints:
-            told = ["Some changes were left out.", *complaints[:MOST_COMPLAINTS]]
-            self.notice = " ".join([self.notice, *told]).strip()
+        if complaints and LEFT_OUT not in self.notice:
+            self.notice += f" {LEFT_OUT}"
+        self.notice = " ".join([self.notice, *complaints[:MOST_COMPLAINTS]]).strip()
 
     def _waiting(self) -> Values:
         """The values that the next model will take: those whose controls still say so."""
