@@ -352,6 +352,17 @@ def test_the_page_asks_for_required_arguments_and_then_starts(serve):
     expect(tab.clock).to_have_text("Step 1")
 
 
+def test_a_menu_goes_back_to_what_is_in_use_each_time_that_the_model_fails_on_a_choice(serve):
+    tab = serve(MARKET.replace("rng=None):", "rng=None, kind='q'):\n        {'q': 1}[kind]")).ready()
+    for _ in range(2):
+        tab.choose("Kind", "SARSA")
+        expect(tab.field("Kind")).to_have_value("q")
+        expect(tab.page.get_by_role("alert")).to_contain_text("KeyError: 'sarsa'")
+    tab.press("Reset")
+    expect(tab.page.get_by_role("alert")).to_have_count(0)
+    expect(tab.field("Kind")).to_have_value("q")
+
+
 def test_a_required_argument_that_a_subclass_supplies_is_not_asked_for(load):
     live = load(
         f"{ASKING}\nclass Kiosk(Shop):\n    def __init__(self, **rest): super().__init__(shelves=1, **rest)"
