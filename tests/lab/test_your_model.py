@@ -404,7 +404,7 @@ def test_a_parameter_that_may_be_none_can_be_set_and_cleared(load):
     live.run.advance(5)
     assert entered(live, "tau", "0.5") == live.model.organisms[-1].tau == 0.5
     assert entered(live, "tau", "none") is live.model.organisms[-1].tau is None
-    assert live.query() == "tau=none&seed=1"
+    assert live.query() == "seed=1&tau@5=0.5&tau@5=none"
     assert live.checked({"tau": "none"}) == live.checked({"tau": None}) == ({"tau": None}, [])
     assert live.checked({"alpha": "none"})[1]
 
