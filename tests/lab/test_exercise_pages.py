@@ -89,10 +89,18 @@ def test_a_case_is_solved_by_keyboard_and_the_truth_comes_last(visit):
         ("Escape", "Which treatment"),
         ("Teach asking for a break", "Baseline"),
     ):
+        tab.field("Speed").fill("0" if then == "Baseline" else "3")  # slowly, to leave time for Pause
         tab_to(tab, name)
         keyboard.press("Enter")
         expect(panel).to_contain_text(then)
         expect(panel).not_to_contain_text("truth")
+    tab.press("Pause")
+    expect(tab.page.locator(".lab-player")).not_to_have_attribute("aria-busy", "true")
+    paused_at = tab.clock.inner_text()
+    tab.page.reload()
+    expect(tab.ready().clock).to_have_text(paused_at)
+    tab.field("Speed").fill("3")
+    tab.press("Play")  # it would be Pause, had the case gone on by itself
     expect(panel).to_contain_text("The truth: escape. You named it.", timeout=90_000)
     assert {"Analysis", "Training", "Requests"} <= {
         text for text, _ in tab.written_on("The client’s sessions")
@@ -100,6 +108,10 @@ def test_a_case_is_solved_by_keyboard_and_the_truth_comes_last(visit):
     assert tab.page.url.endswith("/clinic?analysis_sessions=2&seed=1")
     tab.page.reload()
     expect(panel).to_contain_text("The truth: escape")
+    tab.press("Replay")
+    expect(tab.clock).to_have_text("Session 0 of the assessment")
+    tab.press("Play")
+    expect(tab.clock).to_have_text(re.compile(r"^Session \d+, the end$"), timeout=90_000)
     tab_to(tab, "Next client")
     keyboard.press("Enter")
     expect(panel).to_contain_text("Press Play")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,10 @@ from ...components.player import Player
 from ...components.plot import DASHED, DOTTED, FAINT, INK, Axis, Chart, Plot
 from ...live import LiveRun
 from ...page import LivePage
+from ...run import MesaRun
 from ...settings import agent_options
 from ...setups import Setup
-from ...tabs import refresh
+from ...tabs import use_kept_state
 from .debriefing import FUNCTIONS, PROBLEM, REDUCTION, REQUEST, debriefing, goal
 from .model import UNDECIDED, Client
 
@@ -106,15 +107,11 @@ def _question(client: Client, name: str, act: Callable[[str, str], None]) -> lis
 
 
 @solara.component
-def Case(live: LiveRun) -> solara.Element:
+def Case(live: LiveRun, act: Callable[[str, str], None]) -> solara.Element:
     """The graph, over what the present phase does, the questions, or the truth."""
     update_counter.get()
     client = live.model
     sessions = client.sessions() if client.tick else pd.DataFrame(columns=COLUMNS)
-
-    def act(name: str, value: str) -> None:
-        live.perform(lambda: live.started.set(name, value) if client.awaits_plan else None)
-        refresh()
 
     if client.awaits_plan:
         parts = _question(client, "answer", act)
@@ -140,6 +137,11 @@ def Case(live: LiveRun) -> solara.Element:
     )
 
 
+def _clock(run: MesaRun) -> str:
+    part = " of the assessment" if run.model.plan == UNDECIDED else ""
+    return f"Session {run.tick // SESSION_SECONDS}{part}"
+
+
 class ClinicPage(LivePage):
     """One client, from the analysis to the tests for relapse."""
 
@@ -163,24 +165,28 @@ class ClinicPage(LivePage):
         acts=("answer", "plan"),
     )
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.treated, self.note_treated = use_kept_state("treated", cast(MesaRun | None, None))
+
     def bar(self) -> solara.Element:
         live = self.live
-        treating = bool(live.run) and live.model.plan != UNDECIDED
-        part = "" if treating else " of the assessment"
+        # A choice of treatment starts the play again. One that a replay or a file makes does not.
+        treating = bool(live.run) and live.run is self.treated
         player = Player(
             live,
             3,
             step="One session",
             unit="sessions",
             advance=lambda count: live.started.advance(SESSION_SECONDS),
-            clock=lambda run: f"Session {run.tick // SESSION_SECONDS}{part}",
+            clock=_clock,
             zooms=False,
             playing=treating and not live.model.finished,
         )
         return Tag("div", "lab-through", player.key(f"treating {treating}"))
 
     def charts(self) -> list[solara.Element]:
-        return [Case(self.live)]
+        return [Case(self.live, self.act)]
 
     def controls(self) -> list[solara.Element]:
         method = [Hint(Tag("strong", "", f"{name}. "), text) for name, text in METHOD.items()]
@@ -189,3 +195,9 @@ class ClinicPage(LivePage):
             Group("Case", *Controls(self.live, [*CASE, "agent"])),
             Group("Client", *Seed(self.live)),
         ]
+
+    def act(self, name: str, value: str) -> None:
+        """Give the student's answer, or the treatment."""
+        live = self.live
+        live.perform(lambda: live.started.set(name, value) if live.model.awaits_plan else None)
+        self.note_treated(live.run if name == "plan" else None)
