@@ -1,10 +1,12 @@
 import re
+from itertools import combinations
 
 import pytest
 from lab_browser import PHONE
 from playwright.sync_api import expect
 
 from operantlab.analysis.colors import ALTERNATIVES
+from operantlab.views.components.plot import Axis, Plot
 
 BLUE, ORANGE = ALTERNATIVES[:2]
 
@@ -96,3 +98,36 @@ def test_a_group_models_page_plays_and_a_scale_lost_in_rounding_does_not_freeze_
         }"""
     )
     assert not [text for text, _ in tab.written_on("Right so far") if text.startswith("0.2")]
+
+
+def test_a_crowded_charts_texts_stay_inside_it_and_apart_and_the_latest_change_keeps_its_label(visit):
+    long = "a name that goes on for much too long " * 3
+    plot = Plot(f"Title {long}", Axis(f"Across {long}", 0, 100), Axis("", -0.5, 1.5, ["Short", long]))
+    for k in range(12):
+        plot.line((0, 100), 0, label=f"Line {k} of the twelve")
+        plot.phase_line(40 + 2 * k, f"Change {k}")
+    written = (
+        visit("decision", PHONE)
+        .ready()
+        .chart("Right so far")
+        .evaluate(
+            """(canvas, plot) => {
+                let chart = canvas.closest("figure").__vue__;
+                while (!chart.plot) chart = chart.$children[0];
+                chart.plot = plot;
+                const c = document.createElement("canvas").getContext("2d"), texts = [];
+                c.fillText = (text, x, y, most = Infinity) => {
+                    const width = Math.min(c.measureText(text).width, most);
+                    const left = x - width * {left: 0, center: 0.5, right: 1}[c.textAlign];
+                    texts.push([text, left, left + width, y]);
+                };
+                return canvas.paint(c, 300, 170), texts;
+            }""",
+            plot.json(),
+        )
+    )
+    assert all(left > -1 and right < 302 and 0 < y < 170 for _, left, right, y in written), written
+    for (one, left, right, y), (other, start, end, at) in combinations(written, 2):
+        assert right <= start or end <= left or abs(y - at) >= 11, (one, other)
+    texts = [text for text, *_ in written]
+    assert "Change 11" in texts and any(re.fullmatch(r"\+\d+ more", text) for text in texts)

@@ -25,6 +25,7 @@ from operantlab.models import (
 from operantlab.views import CumulativeRecord, Inside, Preference, Reporters, Responses
 from operantlab.views.components.charts import TimeCourse
 from operantlab.views.components.group_charts import GroupRecord, KindRecord, OwnRecord, Payoffs, Population
+from operantlab.views.components.slow_motion import Stages
 from operantlab.views.history import MOST_FOLLOWED, history_of
 from operantlab.views.pages.maze import last_move
 from operantlab.views.pages.social import (
@@ -38,7 +39,7 @@ from operantlab.views.pages.social import (
     Patches,
     SignallingPage,
 )
-from operantlab.views.run import OperantRun
+from operantlab.views.run import Change, OperantRun
 from operantlab.views.space import Space, portray, scene_of
 
 
@@ -145,6 +146,13 @@ def test_the_rat_is_where_the_events_leave_it_however_the_run_got_there():
         places.append(last_move(run))
     run.set("food_left", 2)
     assert [*places, last_move(run)] == [None, (0, 0), (1, 0), (2, 1), (0, 0), None]
+
+
+def test_next_reinforcer_finds_one_in_a_replay_whose_schedule_is_about_to_change():
+    run = OperantRun(Chamber, {"schedule": "FT 10", "agent": "q", "rng": 1})
+    run.plan([Change(5, "schedule", "FT 30", "Changed")])
+    Stages(run, ["only"]).skip_to_reinforcer()
+    assert run.tick == 34 and next(run.ahead())[1]["reinforcers"] == 1
 
 
 def test_each_kind_has_its_own_payoff():

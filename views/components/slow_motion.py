@@ -35,8 +35,13 @@ class Stages:
         copy = self.run.copy_model()
         copy.advance(LONGEST_SEARCH)
         paid = copy.events()["reinforcers"].to_numpy()[after:]
-        self.run.advance(after + int(paid.argmax()))
-        self.now = 0
+        ticks, planned, self.now = after + int(paid.argmax()), self.run.planned, 0
+        if planned and planned[0].tick <= self.run.tick + ticks:  # the copy knew nothing of that change
+            ticks = planned[0].tick - self.run.tick
+            self.run.advance(ticks)
+            self.skip_to_reinforcer(max(after - ticks, 0))
+        else:
+            self.run.advance(ticks)
 
 
 def StageStrip(stages: Stages, story: str, *more: solara.Element) -> solara.Element:

@@ -207,7 +207,7 @@ function drawPlot(c, plot, width, height) {
   c.textAlign = "right";
   for (const [value, text] of rows) {
     c.fillStyle = GRID, c.fillRect(frame.left, Math.round(Y(value)), frame.right - frame.left, 1);
-    c.fillStyle = MUTED, write(c, text, frame.left - 6, Y(value), frame.left - 6 - 0.4 * width, width);
+    c.fillStyle = MUTED, write(c, text, frame.left - 6, Y(value), frame.left - 6 - 0.4 * width, frame.left - 6);
   }
   c.textAlign = "center";
   const room = Math.max(c.measureText(NUMBER.format(Math.round(across.high))).width + 26, 55);
