@@ -142,7 +142,7 @@ def read(parameter: Parameter, entered: object, label: str, in_use: int | None =
         if re.search(r"[1-9]\d*,\d{3}(?!\d)", text):  # thousands to some, and decimals to others
             raise ValueError(parameter.complaint(text, label, " Write it without a comma."))
         try:  # the keypad of many phones has a decimal comma and no point
-            value = int(text) if text.strip().isdecimal() else float(text.replace(",", "."))
+            value = int(text) if text.strip().removeprefix("-").isdecimal() else float(text.replace(",", "."))
         except ValueError:
             raise ValueError(parameter.complaint(text, label)) from None
     value = parameter.check(value, label)
@@ -267,9 +267,10 @@ class Settings:
             refused = {other: self._entries[other] for other in self.errors if other in self._entries}
             self.change(entry.name, entry.value(), dragged)
             for other, earlier in refused.items():
-                with suppress(ValueError, TypeError):
-                    if earlier.name != entry.name:  # if it is the same, the new entry replaces it
-                        self.change(earlier.name, earlier.value())
+                with suppress(Exception, SystemExit):  # a user's model may refuse a value in any way
+                    replaced = earlier.name == entry.name
+                    if not replaced and (value := earlier.value()) != self.value(earlier.name):
+                        self.change(earlier.name, value)
                     self._clear(other)
 
         self.attempt(control, action)

@@ -1,5 +1,7 @@
 """A control shows the value in use, or plainly shows what was refused."""
 
+import re
+
 import pytest
 import solara
 from playwright.sync_api import expect
@@ -124,7 +126,7 @@ def test_a_field_and_its_slider_show_what_is_in_use_after_a_refusal_a_reload_and
     field, slider = tab.field("FDF mean"), tab.field("FDF mean slider")
     expect(slider).to_have_value("1000.5")
     slider.press("Home")
-    expect(tab.page).not_to_have_url(tab.page.url.partition("?")[0] + "?fdf_mean=1000.5&seed=1")
+    expect(tab.page).to_have_url(re.compile("fdf_mean=5&"))
     slider.press("End")
     expect(field).to_have_value("1000.5")
     for text in ("42.5", "42,50"):  # the second changes nothing

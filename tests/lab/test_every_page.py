@@ -10,9 +10,10 @@ from operantlab.cli import main
 from operantlab.views.pages import all_pages
 
 PAGES = [page for page in all_pages() if page.blurb]
+PROJECTOR = {"width": 1024, "height": 768}
 
 
-def test_home_has_a_picture_card_that_leads_to_each_page_and_all_fit_both_screens(visit):
+def test_home_has_a_picture_card_that_leads_to_each_page_and_all_fit_each_screen(visit):
     tab = visit("")
     page = tab.page
     for card in PAGES:
@@ -28,10 +29,17 @@ def test_home_has_a_picture_card_that_leads_to_each_page_and_all_fit_both_screen
         )
         expect(page.locator(".lab-waiting")).to_have_count(0, timeout=180_000)
         expect(page.locator(".lab-trouble")).to_have_count(0)
-        for size in (LAPTOP, PHONE):
+        for size in (LAPTOP, PROJECTOR, PHONE):
             page.set_viewport_size(size)
             page.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
             expect(page.locator(".lab-menu button").last).to_be_in_viewport()
+
+
+def test_the_scoreboard_shows_every_agent_on_a_projector(visit):
+    tab = visit("phenomena")
+    for size in (LAPTOP, {"width": 1280, "height": 720}, PROJECTOR):
+        tab.page.set_viewport_size(size)
+        expect(tab.page.get_by_role("columnheader").last).to_be_in_viewport(ratio=0.99)
 
 
 def test_solara_run_serves_the_lab_too(visit):

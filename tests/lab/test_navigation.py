@@ -65,6 +65,9 @@ def test_back_and_forward_return_to_each_links_settings_and_run(visit, lab):
     expect(tab.page).to_have_url(re.compile("fdf_mean"))
     tab.page.evaluate("new Promise(done => (document.onscroll = () => done(), scrollTo(0, 50)))")
     assert tab.page.evaluate("history.length") == entries
+    tab.page.evaluate("history.replaceState(null, '')")  # as when the address changes during a reload
+    tab.page.reload()
+    expect(tab.clock).to_have_text("Tick 1")
     tab.page.goto(f"{lab}/chamber?seed=4")
     expect(tab.ready().field("Seed")).to_have_value("4")
     for move, seed, mean, tick in ((tab.page.go_back, "3", "25", 1), (tab.page.go_forward, "4", "40", 0)):

@@ -13,7 +13,7 @@ module.exports = {
   watch: {
     query() {
       clearTimeout(this.timer); // Safari allows 100 new addresses in 30 seconds, and a slider makes more
-      this.timer = setTimeout(this.write, performance.now() - this.written > 400 ? 0 : 400);
+      this.timer = setTimeout(this.write, this.written + 400 - performance.now());
     },
   },
   methods: {

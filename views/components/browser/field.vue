@@ -6,7 +6,7 @@
         <option v-for="[value, label] in field.options" :value="value">{{ label }}</option>
       </select>
       <input v-else-if="field.kind === 'flag'" type="checkbox" :aria-label="field.label" v-model="shown" @change="send(false)" />
-      <textarea v-else-if="field.kind === 'text'" :rows="Math.min(Math.max(Math.ceil(String(shown).length / 34), 2), 8)" spellcheck="false" autocapitalize="off" :aria-label="field.label"
+      <textarea v-else-if="field.kind === 'text'" :rows="Math.min(Math.ceil((String(shown).length + 8) / 30), 8)" spellcheck="false" autocapitalize="off" :aria-label="field.label"
         :aria-invalid="!!field.error" v-model="shown" @keydown.enter.prevent="$event.target.blur(), $event.target.focus()" @change="send(false)"></textarea>
       <input v-else inputmode="decimal" :aria-label="field.label" :aria-invalid="!!field.error" v-model="shown" @change="send(false)" />
     </label>

@@ -19,7 +19,7 @@
 </template>
 
 <script>
-const KEY = "operantlab tab";
+const KEY = "operantlab place";
 const newEntry = () => ({ entry: Math.random().toString(36).slice(2) });
 
 module.exports = {
@@ -28,13 +28,16 @@ module.exports = {
   mounted() {
     // A link or a typed address says what to show. A reload or Back returns to what was there.
     const [arrival] = performance.getEntriesByType("navigation");
+    const { tab, entry } = JSON.parse(sessionStorage.getItem(KEY) || "{}");
     if (arrival.type === "navigate") history.replaceState(newEntry(), "");
-    this.report(false);
+    // A browser drops the key if the address changes while a reload is under way.
+    if (arrival.type === "reload" && !history.state?.entry) history.replaceState({ entry }, "");
+    this.report(false, tab);
     // The tab's key is stored only between leaving and coming back, so a duplicated tab does not inherit it.
     sessionStorage.removeItem(KEY);
     this.listeners = new AbortController();
     const listen = (target, type, listener, capture) => target.addEventListener(type, listener, { capture, signal: this.listeners.signal });
-    listen(window, "pagehide", () => sessionStorage.setItem(KEY, this.tab));
+    listen(window, "pagehide", () => sessionStorage.setItem(KEY, JSON.stringify({ tab: this.tab, entry: this.entry })));
     listen(this.$el.parentElement, "click", this.follow);
     // Solara's router must see neither event. It would add entries of its own, and overwrite the key at each scroll.
     listen(window, "popstate", (event) => (event.stopImmediatePropagation(), this.report(false)), true);
@@ -55,10 +58,11 @@ module.exports = {
     close() {
       this.$el.querySelector("[aria-expanded=true]")?.focus(), (this.open = "");
     },
-    report(anew) {
+    report(anew, tab = null) {
       const path = location.pathname.slice(this.root.length).replace(/^\/+|\/+$/g, ""), query = location.search;
       history.replaceState(history.state?.entry ? history.state : newEntry(), "", `${this.root}/${path}${query}`);
-      this.arrive({ tab: sessionStorage.getItem(KEY), entry: history.state.entry, path, query, anew });
+      this.entry = history.state.entry;
+      this.arrive({ tab, entry: this.entry, path, query, anew });
     },
     go(address, anew) {
       history.pushState(newEntry(), "", address), scrollTo(0, 0), this.report(anew);

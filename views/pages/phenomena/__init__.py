@@ -96,12 +96,12 @@ def _groups(finding: Finding) -> str:
 
 
 def verdict_figure(finding: Finding, settings: str) -> str:
-    """The groups' figure as SVG, under its verdict and over the reasons and the settings."""
+    """The groups' figure as SVG, over its verdict, the reasons and the settings."""
     figure, file = _figure(finding), io.StringIO()
     title = f"{finding.phenomenon.title}: {finding.verdict}{_groups(finding)}"
     notes = "\n".join(fill(line, NOTE_WIDTH) for line in (*_reasons(finding), settings))
-    figure.text(0.01, 1.03, title, weight="bold", va="bottom")
-    figure.text(0.01, -0.03, notes, size=7, va="top", linespacing=1.5)
+    figure.text(0.01, -0.03, title, size=8, weight="bold", va="top")
+    figure.text(0.01, -0.11, notes, size=7, va="top", linespacing=1.5)
     figure.savefig(file, format="svg", bbox_inches="tight")
     return file.getvalue()
 

@@ -81,6 +81,14 @@ module.exports = {
 .lab-board button:hover { box-shadow: inset 0 0 0 2px var(--accent); }
 .lab-board tr:is(:hover, :focus-within) th[scope="row"] { color: var(--accent); text-decoration: underline; }
 .lab-swipe { display: none; }
+/* All the agents fit a projector: first the text beside the board narrows, and then it makes way. */
+@media (max-width: 1350px) {
+  .lab-page:has(.lab-board) { --side: 200px; }
+  .lab-board th[scope="col"] { min-width: 50px; font-size: 11px; }
+}
+@media (max-width: 1230px) {
+  .lab-page:has(.lab-board) { grid-template: "heading" "stage" "controls" "notes" / minmax(0, 1fr); row-gap: 0; }
+}
 @media (max-width: 860px) {
   .lab-swipe { display: inline; }
   .lab-board td:first-child:not([colspan]) { font-size: 0; }
