@@ -3,10 +3,12 @@
 import re
 
 import pytest
+import solara
 from playwright.sync_api import expect
 
 from operantlab.views.app import nearest_page
 from operantlab.views.jobs import Job
+from operantlab.views.pages.phenomena import PhenomenaPage
 from operantlab.views.tabs import MOST_EARLIER, BrowserTab
 
 
@@ -46,6 +48,20 @@ def test_the_oldest_run_is_let_go_and_starts_again_from_its_address():
 )
 def test_a_mistyped_address_has_a_nearest_page(path, title):
     assert getattr(nearest_page(path), "title", None) == title
+
+
+def test_a_cell_opens_in_a_notebook_too():
+    box, context = solara.render(PhenomenaPage.component()(), handle_error=False)
+
+    def within(widget):
+        return [widget, *(inner for child in getattr(widget, "children", []) for inner in within(child))]
+
+    [board] = [widget for widget in within(box) if hasattr(widget, "board")]
+    board.vue_pick({"phenomenon": "extinction", "agent": "q"})
+    assert [widget.children for widget in within(box) if getattr(widget, "tag", "") == "h1"] == [
+        ["Extinction"]
+    ]
+    context.close()
 
 
 def test_a_mistyped_address_shows_the_menu_and_leads_on_with_its_settings(visit):

@@ -24,7 +24,7 @@ from ....engine.parameters import parameters_of
 from ...components.charts import Responses, TimeCourse
 from ...components.controls import AgentGroups, Controls
 from ...components.files import Contents, SaveButtons
-from ...components.layout import Button, Group, Hint, Tag, Trouble, Waiting
+from ...components.layout import Button, Group, Hint, Keeping, Tag, Trouble, Waiting
 from ...components.player import COMPILING, Player
 from ...components.plot import Axis, Chart
 from ...history import history_of
@@ -33,7 +33,7 @@ from ...names import FITTED, behavior_names, is_fitted, players
 from ...page import LivePage, Page, Subpage
 from ...settings import Options, Settings, agent_options, as_text, use_settings
 from ...setups import Setup
-from ...tabs import use_link
+from ...tabs import use_link, use_page_state
 from .model import Demonstration
 
 AVERAGE = 300  # ticks
@@ -241,6 +241,16 @@ class PhenomenaPage(Page):
 
     def __init__(self) -> None:
         self.settings, self.follow = use_settings(lambda: Settings(self.setup.offer)), use_link()
+
+    @classmethod
+    def component(cls) -> Callable[[], solara.Element]:
+        """In a notebook too, the board and the procedure share one state, which holds the cell's query."""
+
+        @solara.component
+        def Phenomena() -> solara.Element:
+            return Keeping(use_page_state(), "div", [Subpage(cls)])
+
+        return Phenomena
 
     def draw(self) -> solara.Element:
         return Subpage(ProcedurePage) if "phenomenon" in self.settings.given else super().draw()
