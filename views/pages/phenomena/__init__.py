@@ -248,7 +248,8 @@ class PhenomenaPage(Page):
 
         @solara.component
         def Phenomena() -> solara.Element:
-            return Keeping(use_page_state(), "div", [Subpage(cls)])
+            state = use_page_state()
+            return Keeping(state, "div", [Subpage(cls)])
 
         return Phenomena
 
