@@ -4,7 +4,7 @@ import copy
 import copyreg
 import inspect
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -17,6 +17,9 @@ from mesa.discrete_space.grid import Grid, pickle_gridcell
 
 from .compile.random import NEVER
 from .state import Clock
+
+# When each collection of agents was made, and what reads the k-th one's values.
+Reports = tuple[Sequence[float], Callable[[int], Mapping[str, Iterable[object]]]]
 
 # Keywords that SolaraViz passes to any model that takes **kwargs.
 VIEWER_KEYWORDS = ("scenario",)
@@ -312,7 +315,7 @@ def property_layers(space: Any) -> dict[str, Any]:
     return {name: layer.data for name, layer in layers.items() if name != "empty"}
 
 
-def agent_reports(collector: mesa.DataCollector) -> tuple[list[Any], Callable[[int], dict[str, list[Any]]]]:
+def agent_reports(collector: mesa.DataCollector) -> Reports:
     """The step of each of a plain collector's collections of agents, and what reads the values in one of them."""
     steps, names = list(collector._agent_records), list(collector.agent_reporters)
 
@@ -321,3 +324,34 @@ def agent_reports(collector: mesa.DataCollector) -> tuple[list[Any], Callable[[i
         return {name: [row[k] for row in rows] for k, name in enumerate(names, 2)}
 
     return steps, read
+
+
+def mesas_steps(collector: mesa.DataCollector) -> list[float]:
+    """The steps under which Mesa has filed a collector's collections. Mesa 3.3 keeps none."""
+    return getattr(collector, "_collection_steps", [])
+
+
+def last_filed(collector: mesa.DataCollector) -> float | None:
+    """The step or time under which Mesa filed the last collection of agents, if there is any."""
+    return next(reversed(collector._agent_records or collector._agenttype_records), None)
+
+
+def type_reports(collector: mesa.DataCollector) -> dict[type | None, Reports]:
+    """The collections of each class that has `agenttype_reporters`, by step."""
+    records = collector._agenttype_records
+    steps = list(records)
+
+    def values(kind: type, k: int) -> dict[str, Iterable[object]]:
+        rows, names = records[steps[k]].get(kind, ()), collector.agenttype_reporters[kind]
+        return {name: [row[place] for row in rows] for place, name in enumerate(names, 2)}
+
+    return {kind: (steps, partial(values, kind)) for kind in collector.agenttype_reporters}
+
+
+def node_positions(space: object) -> list[Sequence[float]] | None:
+    """Where each cell of a network or Voronoi grid lies, if all have a position. Networks have them from Mesa 3.5."""
+    if hasattr(space, "centroids_coordinates"):
+        return list(space.centroids_coordinates)
+    positions = [getattr(cell, "_position", None) for cell in getattr(space, "all_cells", ())]
+    known = [position for position in positions if position is not None]
+    return known if known and len(known) == len(positions) else None

@@ -15,7 +15,7 @@ import mesa
 import numpy as np
 import pandas as pd
 
-from ..engine.mesa_internals import agent_reports
+from ..engine.mesa_internals import agent_reports, last_filed, mesas_steps, type_reports
 from ..models import OperantModel
 from . import internals
 
@@ -69,7 +69,7 @@ def take_step(model: mesa.Model) -> None:
     def noting(*args: Any, **kwargs: Any) -> None:
         unchanged = start.still_holds()
         collect(*args, **kwargs)
-        made.append((unchanged, internals.last_filed(collector)))
+        made.append((unchanged, last_filed(collector)))
 
     collector.collect = noting
     try:
@@ -124,7 +124,7 @@ def collection_moments(model: mesa.Model) -> Sequence[float] | None:
     elif collector in _NOTES:
         noted = _NOTES[collector].steps
     else:
-        noted = internals.mesas_steps(collector) if model.steps else [0] * count
+        noted = mesas_steps(collector) if model.steps else [0] * count
     return noted[len(noted) - count :] if len(noted) >= count else None
 
 
@@ -138,7 +138,7 @@ def reports_of_agents(model: mesa.Model) -> list[AgentReports]:
     """What was collected from all agents, and from those of each class that has `agenttype_reporters`."""
     if (collector := collector_of(model)) is None:
         return []
-    by_step = internals.type_reports(collector)
+    by_step = type_reports(collector)
     if isinstance(model, OperantModel):
         ticks = internals.ticks_of_steps(model)
         found = [AgentReports(None, *internals.organism_reports(model))]

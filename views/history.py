@@ -217,7 +217,7 @@ class RunHistory:
     shows_whole
         Whether charts show the whole run, or the recent past.
     marks, changed
-        The changes that the user made, with one mark for each drag of a slider, and all the ticks that had one.
+        The changes that the user made, and all the ticks that had one.
     logged, turnover, has_sessions
         Whether the model logs its events, whether anyone has come or gone, and whether a session has ended.
     """
@@ -269,11 +269,9 @@ class RunHistory:
         counts = np.bincount(self._group_columns[numbers], minlength=len(self.phases))
         return {group: int(counts[column]) for group, column in self.groups.items()}
 
-    def mark(self, tick: int, name: str, label: str, dragged: bool = False) -> None:
-        """Note a change. The many small changes of one drag of a slider leave one mark."""
+    def mark(self, tick: int, name: str, label: str) -> None:
+        """Note a change. It replaces an earlier one of that parameter at the same tick."""
         self.changed.add(tick)
-        if dragged and self.marks and self.marks[-1].name == name:
-            tick = self.marks[-1].tick
         others = [mark for mark in self.marks[-MOST_MARKS:] if (mark.tick, mark.name) != (tick, name)]
         self.marks = [*others, Mark(tick, name, label)]
 

@@ -1,17 +1,16 @@
 """What the lab reads straight from a model's records and arrays, because a table on every frame would be too slow."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable
 from itertools import takewhile
 from typing import NamedTuple
 
-import mesa
 import numpy as np
 import pandas as pd
 
 from ..agents import Organism
 from ..engine.compile.kernels import Array
+from ..engine.mesa_internals import Reports
 from ..engine.state import EVENT
 from ..engine.subjects import Subjects
 from ..models import Chamber, OperantModel
@@ -25,7 +24,6 @@ from ..schedules.program import FEEDER
 RAW_EVENT = np.dtype(f"V{EVENT.itemsize}")  # NumPy joins records field by field, and plain bytes at once
 
 # When agent reporters were collected, and a function that gives the values of the k-th collection.
-Reports = tuple[Sequence[float], Callable[[int], Mapping[str, Iterable[object]]]]
 
 
 class EventRows(NamedTuple):
@@ -153,28 +151,6 @@ def ticks_of_steps(model: OperantModel) -> dict[float, int]:
     return {step: records.moments[k].tick for step, k in records.collected_steps().items()}
 
 
-def mesas_steps(collector: mesa.DataCollector) -> list[float]:
-    """The steps under which Mesa has filed a collector's collections. Mesa 3.3 keeps none."""
-    return getattr(collector, "_collection_steps", [])
-
-
-def last_filed(collector: mesa.DataCollector) -> float | None:
-    """The step or time under which Mesa filed the last collection of agents, if there is any."""
-    return next(reversed(collector._agent_records or collector._agenttype_records), None)
-
-
-def type_reports(collector: mesa.DataCollector) -> dict[type | None, Reports]:
-    """The collections of each class that has `agenttype_reporters`, by step."""
-    records = collector._agenttype_records
-    steps = list(records)
-
-    def values(kind: type, k: int) -> dict[str, Iterable[object]]:
-        rows, names = records[steps[k]].get(kind, ()), collector.agenttype_reporters[kind]
-        return {name: [row[place] for row in rows] for place, name in enumerate(names, 2)}
-
-    return {kind: (steps, partial(values, kind)) for kind in collector.agenttype_reporters}
-
-
 def organism_reports(model: OperantModel) -> Reports:
     """The collections of agent reporters, by tick. Each has only the organisms that were present then."""
     records = records_of(model)
@@ -188,15 +164,6 @@ def organism_reports(model: OperantModel) -> Reports:
         return {name: map(own.get, present) for name, own in reports.items() if name not in places}
 
     return [moment.tick for moment in moments], values
-
-
-def node_positions(space: object) -> list[Sequence[float]] | None:
-    """Where each cell of a network or Voronoi grid lies, if all have a position. Networks have them from Mesa 3.5."""
-    if hasattr(space, "centroids_coordinates"):
-        return list(space.centroids_coordinates)
-    positions = [getattr(cell, "_position", None) for cell in getattr(space, "all_cells", ())]
-    known = [position for position in positions if position is not None]
-    return known if known and len(known) == len(positions) else None
 
 
 def newcomers(model: OperantModel) -> int:

@@ -137,7 +137,7 @@ class LiveRun(Settings):
         self._linked = [change._replace(label=change.name) for change in changes]
         self._left_out(complaints)
 
-    def change(self, name: str, value: object, dragged: bool = False) -> None:
+    def change(self, name: str, value: object) -> None:
         """Change a parameter from the next tick. Before the first tick, build the model as Python would."""
         if not self.run or not self.run.tick or self.restarts(name):
             new = self._waiting() | {name: value}
@@ -147,7 +147,7 @@ class LiveRun(Settings):
                 self._start_afresh(new)
             return
         try:
-            self.run.set(name, value, self.mark_for(name, value), dragged)
+            self.run.set(name, value, self.mark_for(name, value))
         except ValueError:
             self.build(self.given | {name: value})  # if a new model cannot take it either, say why
             self._refused[name] = value

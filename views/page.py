@@ -10,11 +10,11 @@ from ..models import Chamber, SocialModel
 from .components.controls import Controls, Seed, use_watched
 from .components.files import RunFiles
 from .components.group_charts import KindRecord, OwnRecord, Payoffs, Population
-from .components.layout import Address, Group, Groups, Look, Still, Tag
+from .components.layout import Address, Groups, Look, Still, Tag
 from .components.player import Player
 from .components.reporters import Reporters
 from .history import history_of
-from .live import LiveRun, use_run
+from .live import use_run
 from .names import group_of
 from .run import OperantRun
 from .settings import Settings
@@ -140,11 +140,6 @@ class LivePage(Page):
 class ModelPage(LivePage):
     """The page of any Mesa model, with its space, its time series, its controls and one organism's own record.
 
-    Parameters
-    ----------
-    reset
-        What the Reset button does.
-
     Attributes
     ----------
     parameter_groups
@@ -161,16 +156,15 @@ class ModelPage(LivePage):
     own_charts: Sequence[Callable[..., solara.Element]] = ()
     portrayal: Portrayal | None = None
 
-    def __init__(self, reset: Callable[[LiveRun], None] = LiveRun.reset) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.reset = lambda: reset(self.live)
         self.watched, self.watch_control = use_watched(self.live)
         self.is_social = issubclass(self.setup.model, SocialModel)
 
     def bar(self) -> solara.Element:
         if issubclass(self.setup.model, SocialModel | Chamber):
-            return Player(self.live, reset=self.reset)
-        return Player(self.live, 10, unit="steps", reset=self.reset)
+            return Player(self.live)
+        return Player(self.live, 10, unit="steps")
 
     def charts(self) -> list[solara.Element]:
         model, watched = self.live.model, self.watched
@@ -218,4 +212,8 @@ class ModelPage(LivePage):
             ),
         }
         seed = Seed(live) if setup.seed_keyword else []
-        return [*Groups(shown), *Groups(folded, folded=True), Group("Run", *Controls(live, of_run), *seed)]
+        return [
+            *Groups(shown),
+            *Groups(folded, folded=True),
+            *Groups({"Run": [*Controls(live, of_run), *seed]}),
+        ]

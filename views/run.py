@@ -12,6 +12,7 @@ import pandas as pd
 from ..agents.settings import split_role
 from ..engine.parameters import HasParameters, parameters_of
 from ..models import Chamber, OperantModel, Pacer
+from .collected import take_step
 from .endings import ENDLESS, end_with_schedule
 from .fingerprints import fingerprint
 from .history import Sampled, Series, history_of
@@ -92,7 +93,7 @@ class MesaRun:
         """Run this many ticks, or until the model stops."""
         stop = self._steps + ticks
         while self._steps < stop and not self.finished:
-            self.model.step()
+            take_step(self.model)
             self._steps += 1
 
     def play(self, count: int, advance: Callable[[int], object] | None = None) -> None:
@@ -111,12 +112,12 @@ class MesaRun:
         """The model or organism that holds a parameter's present value, or None if only the lab knows it."""
         return None
 
-    def set(self, name: str, value: object, label: str = "", dragged: bool = False) -> None:
+    def set(self, name: str, value: object, label: str = "") -> None:
         """Change a parameter from the next tick. The charts get a mark with the label.
 
         Planned settings still come. Planned acts do not: they answered behavior that may now never occur.
         """
-        self._make(Change(self.tick, name, value, label), dragged)
+        self._make(Change(self.tick, name, value, label))
         self.planned = deque(change for change in self.planned if change.label)
 
     def plan(self, changes: Iterable[Change]) -> None:
@@ -128,7 +129,7 @@ class MesaRun:
         while self.planned and self.planned[0].tick <= self.tick:
             self._make(self.planned.popleft())
 
-    def _make(self, change: Change, dragged: bool = False) -> None:
+    def _make(self, change: Change) -> None:
         raise ValueError(f"{change.name} can be given only when this model is built.")
 
 
@@ -230,14 +231,14 @@ class OperantRun(MesaRun):
                     self.forgotten = max(dropped, self.forgotten)
             self._make_due()
 
-    def _make(self, change: Change, dragged: bool = False) -> None:
+    def _make(self, change: Change) -> None:
         self._call(change)
         self.changes.append(change)
         if change.name == "schedule":
             self._begin_schedule()
         if change.label:
             self.latest[change.name] = change.value
-            self.history.mark(self.tick, change.name, change.label, dragged)
+            self.history.mark(self.tick, change.name, change.label)
 
     def _call(self, change: Change) -> None:
         self.model.set(**{change.name: change.value})

@@ -4,10 +4,9 @@ import json
 import sys
 from typing import Any
 
-import mesa
-
 from .. import models
 from ..engine import RULES_VERSION
+from .collected import model_reports
 from .endings import end_with_schedule
 from .fingerprints import fingerprint
 from .jobs import Job
@@ -17,6 +16,7 @@ from .run import MOST_TICKS, Change, MesaRun, OperantRun
 from .setups import keywords
 
 FORMAT = 2
+UNSAID_IN_FORMAT_1 = {"shaping": {"arrangement": "leaps"}}  # settings whose defaults have changed since
 MOST_BYTES = 1_000_000
 NOT_A_RUN = "This is not a run that the lab saved. Choose a file whose name ends in -run.json."
 BADLY_EDITED = f"{NOT_A_RUN} If you edited one, keep its keys as they were, and its ticks whole and in order."
@@ -66,14 +66,9 @@ def _paced_lines(run: OperantRun) -> list[str]:
 
 def _stepped_lines(run: MesaRun) -> list[str]:
     lines = [f"for _ in range({run.tick}):", "    model.step()"]
-    if model_reports(run.model):
+    if hasattr(run.model, "datacollector") and model_reports(run.model):
         lines.append("print(model.datacollector.get_model_vars_dataframe().to_string())")
     return lines
-
-
-def model_reports(model: mesa.Model) -> dict[str, list[Any]]:
-    """What any Mesa model has collected from its model reporters."""
-    return getattr(getattr(model, "datacollector", None), "model_vars", {})
 
 
 def saved(live: LiveRun, page: str) -> str:
@@ -147,4 +142,6 @@ def _contents(data: bytes, page: str) -> dict[str, Any]:
         raise ValueError(f"It belongs to the page {found['page']!r:.40}. Open it there.")
     if max(found["tick"], *ticks) > MOST_TICKS:
         raise ValueError(f"The lab repeats up to {MOST_TICKS:,} ticks.")
+    if found["format"] < 2:
+        found["settings"] = UNSAID_IN_FORMAT_1.get(page, {}) | found["settings"]
     return found | {"changes": changes, "ends_from": ends_from}

@@ -255,17 +255,17 @@ class Settings:
         if complaints:
             self.notice = f"Part of the address was left out. {' '.join(complaints)}"
 
-    def enter(self, name: str, entered: object, dragged: bool = False) -> None:
-        """Take what was put into a parameter's control. `dragged` says that it continues the last movement."""
-        self.take(name, Entry(name, as_text(entered), lambda: self.read(name, entered)), dragged)
+    def enter(self, name: str, entered: object) -> None:
+        """Take what was put into a parameter's control."""
+        self.take(name, Entry(name, as_text(entered), lambda: self.read(name, entered)))
 
-    def take(self, control: str, entry: Entry, dragged: bool = False) -> None:
+    def take(self, control: str, entry: Entry) -> None:
         """Take an entry, and then any refused one that it has made right, such as a time for a shorter tick."""
 
         def action() -> None:
             self._entries[control] = entry
             refused = {other: self._entries[other] for other in self.errors if other in self._entries}
-            self.change(entry.name, entry.value(), dragged)
+            self.change(entry.name, entry.value())
             for other, earlier in refused.items():
                 with suppress(Exception, SystemExit):  # a user's model may refuse a value in any way
                     replaced = earlier.name == entry.name
@@ -287,7 +287,7 @@ class Settings:
         in_use = self.value(name) if given is None and isinstance(parameter, Integer) else None
         return read(parameter, entered, self.label(name), in_use)
 
-    def change(self, name: str, value: Any, dragged: bool = False) -> None:
+    def change(self, name: str, value: Any) -> None:
         """Take a checked value."""
         self.start_with(self.given | {name: value})
 

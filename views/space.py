@@ -21,14 +21,14 @@ from mesa.visualization.utils import update_counter
 from ..agents import Organism
 from ..analysis.colors import GROUPS, OTHER, colors_for
 from ..engine.compile.kernels import Array
-from ..engine.mesa_internals import property_layers
+from ..engine.mesa_internals import node_positions, property_layers
 from ..models import SocialModel
 from ..models.social.model import repertoire_of
 from .components.charts import LATELY, MESA_CELL
 from .components.group_charts import behavior_colors
 from .components.plot import FAINT, INK, SHADE, Axis, Chart, Plot
 from .history import history_of
-from .internals import newcomers, node_positions
+from .internals import newcomers
 from .mistakes import explain
 from .names import group_of, label_of
 

@@ -83,7 +83,9 @@ def run(repetitions: int = 30, seed: int = 1) -> Report:
     axes = report.figure("herding", caption, 2, sharey=True, panel=(4.2, 3.2))
     for ax, (factor, label) in zip(axes, AXES.items(), strict=True):
         for world, line in zip(WORLDS, ("o--", "o-"), strict=True):
-            for measure, name, color in zip(means, ("Majority", "Best member"), ALTERNATIVES, strict=False):
+            for measure, name, color in zip(
+                means, ("Majority", "Least noisy member"), ALTERNATIVES, strict=False
+            ):
                 shares = means.loc[world, factor][measure]
                 ax.plot(shares, line, color=color, markersize=4, label=f"{name}, {world.lower()} world")
         ax.set(xlabel=label, ylim=(0, 1.03))

@@ -44,7 +44,7 @@ def test_changes_apply_without_a_reset_and_the_take_away_repeats_them(visit):
     changed = tab.tick
     tab.enter("Notation", "conc EXT RI 5")
     tab.field("Mutation rate slider").press("ArrowRight")
-    expect(tab.field("Mutation rate")).to_have_value("0.105")
+    expect(tab.page).to_have_url(re.compile(f"mutation_rate@{changed}=0.105"))
     tab.play_to(changed + 1000)
 
     events, script, made = tab.table("Events CSV"), tab.download("Python"), {}
@@ -109,7 +109,7 @@ def test_each_tab_has_its_own_model_and_two_kinds_run_side_by_side(visit):
     expect(other.field("FDF mean")).to_have_value("40")
 
 
-def test_one_drag_of_a_slider_leaves_one_mark(visit):
+def test_one_drag_of_a_slider_is_one_change(visit):
     tab = visit("chamber").ready()
     tab.play_to(50, speed=4)
     tab.field("Speed").fill("5")
@@ -125,7 +125,9 @@ def test_one_drag_of_a_slider_leaves_one_mark(visit):
     tab.field("Whole run").check()
     schedule = f"conc RI {tab.field('Left RI').input_value()} RI 60"
     expect(tab.field("Notation")).to_have_value(schedule)
-    assert tab.table("Totals CSV")["phase"].max() > 2
+    tab.play_to(tab.tick + 1)
+    assert tab.table("Totals CSV")["schedule"].tolist() == ["conc RI 30 RI 60", schedule]
+    assert [change["value"] for change in json.loads(tab.download("Save run"))["changes"]] == [schedule]
     assert [
         text for text, _ in tab.written_on("Cumulative record") if text.startswith(("conc", "Phase"))
     ] == [schedule]

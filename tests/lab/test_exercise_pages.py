@@ -133,7 +133,7 @@ def test_a_cell_of_the_scoreboard_plays_beside_its_control_and_a_slider_changes_
     tab.go("Analyze", "Data")
     tab.go("Analyze", "Phenomena")
     expect(tab.clock).to_have_text("Tick 6,000, the end")
-    assert tab.page.url.endswith("?phenomenon=extinction&agent=etbd&fdf_mean=100000&seed=1")
+    assert tab.page.url.endswith("?phenomenon=extinction&agent=etbd&seed=1&fdf_mean@6000=100000")
     tab.press("Back to the scoreboard")
     expect(tab.page.get_by_role("table", name="Scoreboard")).to_be_visible()
 

@@ -88,25 +88,24 @@ def test_a_script_of_the_second_version_has_the_rat_that_it_was_saved_with():
 
 
 def test_the_scores_of_one_rat_stand_side_by_side_and_agree_with_the_events():
-    live, scores = opened(shaping.ShapingPage.setup, "arrangement=steps&trainer=percentile"), Scores()
-    rat = {"arrangement": "steps"}
+    live, scores = opened(shaping.ShapingPage.setup, "trainer=percentile"), Scores()
     assert scores.beside(live.run) == (None, [])
     live.run.advance(700)
     tick = shaped_at(presses(live.model))
     first = Score("Percentile schedule", True, tick, live.model.events()["reinforcers"][:tick].sum())
     assert scores.beside(live.run) == (first, [])
-    live.start_with(rat | {"trainer": "lever"})
+    live.start_with({"trainer": "lever"})
     assert scores.beside(live.run) == (None, [first])
     live.run.advance(700)
     second = Score("Presses only", False, ALLOWED, 0)
     assert scores.beside(live.run) == (second, [first])
     for another in ({"seed": 2}, {"mutation_sd": 30}, {"arrangement": "leaps"}):
-        live.start_with(rat | another)
+        live.start_with(another)
         assert scores.beside(live.run) == (None, [])
-    live.start_with(rat | {"trainer": "percentile"})
+    live.start_with({"trainer": "percentile"})
     live.run.advance(5)  # an attempt that is given up does not replace a better one
     scores.beside(live.run)
-    live.start_with(rat)
+    live.start_with({})
     assert scores.beside(live.run) == (None, [first, second])
 
 

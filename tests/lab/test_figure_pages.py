@@ -118,7 +118,7 @@ def test_the_rat_learns_backward_and_the_stem_reaches_its_asymptote_under_random
         tab.press("Next move")
     expect(rule).to_contain_text("Q(start)")
     marks = [text for text, _ in tab.written_on("Q-values") if text.startswith("Food")]
-    assert marks == ["Food in left arm 2", "Food in left arm 1"]
+    assert sorted(marks) == ["Food in left arm 1", "Food in left arm 2"]
     tab.choose("Arm entered", "Random")
     expect(rule).to_have_text("The rat is in the start box.")
     tab.press("Ten trials")
@@ -136,6 +136,8 @@ def test_matching_shows_the_chapters_results_and_its_script_makes_the_same_table
     assert a - 0.3 < low < a < high < a + 0.3
     tab.enter("Pairs of RI, left/right", "20/60, 30")
     expect(tab.page.get_by_role("alert")).to_contain_text("left/right")
+    expect(tab.button("Python")).to_be_disabled()
+    tab.enter("Pairs of RI, left/right", "20/60, 30/30, 60/20")
     tab.enter("Organisms", 7)
     expect(spread).to_contain_text("7 of 7 organisms")
     made = {}

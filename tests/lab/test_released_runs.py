@@ -43,7 +43,8 @@ def test_a_run_saved_by_the_second_version_opens_with_its_changes_and_its_result
     tab.give("Open run", file.name, file.read_bytes())
 
     reopened = saved_again(tab, saved["tick"])
-    assert (reopened["settings"], reopened["changes"]) == (saved["settings"], saved["changes"])
+    settings = saved["settings"] | ({"arrangement": "leaps"} if page == "shaping" else {})
+    assert (reopened["settings"], reopened["changes"]) == (settings, saved["changes"])
 
     if page not in CHANGED_BY_LATER_RULES:
         totals = pd.read_csv(folder / f"{page}-totals.csv").assign(seed=saved["settings"]["seed"])

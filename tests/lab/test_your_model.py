@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from operantlab.agents import KINDS
 from operantlab.views import Reporters
+from operantlab.views.collected import reporters_table
 from operantlab.views.components.reporters import _agent_series
 from operantlab.views.live import LiveRun
 from operantlab.views.mistakes import MODEL_FILE
@@ -145,7 +146,8 @@ def test_a_plain_mesa_model_has_its_controls_portrayal_layer_and_reporters(serve
     assert any(text.startswith("Corn") for text, _ in tab.written_on("The group"))
     exec(tab.download("Python"), made)
     harvest = made["model"].datacollector.model_vars["harvest"]
-    assert tab.table("Reporters CSV")["harvest"].tolist() == pytest.approx(harvest)
+    table = tab.table("Reporters CSV")
+    assert table["harvest"].tolist() == pytest.approx(harvest) and table["Step"].tolist() == list(range(21))
     expect(tab.caption("Wealth, mean")).to_have_text(
         f"Step 20: {made['model'].agents.agg('wealth', sum) / 12:.4g}"
     )
@@ -221,6 +223,15 @@ def test_a_plain_models_kind_of_brain_is_a_choice_and_its_reports_are_at_their_s
     assert [chart.caption[:7] for chart in box.children[0].children] == ["Step 3:"] * 2
     assert set(live.parameters["kind"].choices) == set(KINDS)
     charts.close()
+
+
+def test_a_served_model_that_collects_before_it_steps_is_dated_by_the_step_before(load):
+    collect = "        self.datacollector.collect(self)\n"
+    run = load(
+        MARKET.replace(collect, "").replace("        self.agents.sh", f"{collect}        self.agents.sh")
+    ).run
+    run.advance(3)
+    assert reporters_table(run.model)["Step"].tolist() == [0, 1, 2]
 
 
 def test_a_model_that_stops_itself_ends_where_it_does_in_python(load):

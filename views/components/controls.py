@@ -37,14 +37,12 @@ def _Field(field: dict[str, Any], event_enter: Callable[[dict[str, Any]], None])
 
 
 @solara.component
-def _Answering(
-    field: dict[str, Any], enter: Callable[[Any], None], drag: Callable[[Any], None], busy: bool
-) -> solara.Element:
+def _Answering(field: dict[str, Any], enter: Callable[[Any], None], busy: bool) -> solara.Element:
     """A field that answers each entry, also one that changes nothing. The browser then shows what is in use."""
     answered, set_answered = solara.use_state(0)
 
     def take(entry: dict[str, Any]) -> None:
-        (drag if entry["dragged"] else enter)(entry["value"])
+        enter(entry["value"])
         set_answered(entry["number"])
 
     return _Field(field=field | {"answered": 0 if busy else answered}, event_enter=take)
@@ -55,15 +53,14 @@ def Field(
     kind: str,
     value: object,
     enter: Callable[[Any], None],
-    drag: Callable[[Any], None] | None = None,
     busy: bool = False,
     **details: Any,
 ) -> solara.Element:
-    """A labelled input that calls `enter` with what the user gives, and `drag` as a slider moves on from there.
+    """A labelled input that calls `enter` with what the user gives. A slider does so when it is let go.
 
     `kind` is "number", "choice", "flag" or "text". While the page is `busy`, an entry stays on view. The details are
     `hint`, `error`, the text that was `refused`, `slider` (low, high, step), `options` (value and label pairs),
-    `restarts`, `idle`, and `live` for a slider that reports while it is dragged. A slider grows to reach the value.
+    `restarts` and `idle`. A slider grows to reach the value.
     """
     if isinstance(value, float) and len(as_text(value)) > LONGEST_NUMBER:
         value = float(f"{value:.6g}")
@@ -73,15 +70,14 @@ def Field(
         details["slider"] = min(low, float(shown)), max(high, float(shown)), step
         details["origin"] = low  # of the slider's steps
     field = {"label": label, "kind": kind, "value": shown} | details
-    return _Answering(field, enter, drag or enter, busy).key(f"field {label}")
+    return _Answering(field, enter, busy).key(f"field {label}")
 
 
 def _effect(settings: Settings, name: str) -> dict[str, Any]:
     """The details of a field that say what a change of this parameter does to a run."""
     if not isinstance(settings, LiveRun):
         return {}
-    restarts = settings.restarts(name)
-    return {"restarts": restarts, "live": not restarts, "busy": settings.job.busy}
+    return {"restarts": settings.restarts(name), "busy": settings.job.busy}
 
 
 def _TwoKinds(settings: Settings, name: str, kinds: Kinds) -> solara.Element:
@@ -149,7 +145,6 @@ def Control(settings: Settings, name: str) -> solara.Element:
         kind,
         as_text(value) if isinstance(value, tuple | None) else value,
         lambda entered: settings.enter(name, entered),
-        lambda entered: settings.enter(name, entered, dragged=True),
         hint=hint,
         idle=bool(needs),
         **details,
@@ -188,15 +183,14 @@ def Intervals(settings: Settings) -> list[solara.Element]:
             new[side] = f"{read(INTERVAL, entered, label):.10g}"
             return "conc RI {} RI {}".format(*new)
 
-        def enter(entered: str, dragged: bool = False) -> None:
-            settings.take(label, Entry("schedule", entered, lambda: schedule_with(entered)), dragged)
+        def enter(entered: str) -> None:
+            settings.take(label, Entry("schedule", entered, lambda: schedule_with(entered)))
 
         return Field(
             label,
             "number",
             means[side],
             enter,
-            lambda entered: enter(entered, dragged=True),
             hint=INTERVAL.meaning,
             slider=INTERVAL.slider,
             **_effect(settings, "schedule") | settings.refusal(label),

@@ -10,12 +10,13 @@ import pandas as pd
 import solara
 
 from ...batch import csv_text
+from ..collected import model_reports, reporters_table
 from ..links import LONGEST, TOO_LONG, written_changes
 from ..live import LiveRun
 from ..names import written
 from ..run import MesaRun, OperantRun
-from ..run_files import MOST_BYTES, model_reports, reopen, saved, script
-from ..tabs import page_state
+from ..run_files import MOST_BYTES, reopen, saved, script
+from ..tabs import history_entry
 from .layout import Tag
 
 Contents = Callable[[], str | pd.DataFrame]
@@ -55,7 +56,7 @@ def SaveButtons(
         Whether the page has these two buttons.
     """
     file, set_file = solara.use_state(dict[str, Any](number=0))
-    in_lab = solara.use_context(page_state) is not None
+    in_lab = solara.use_context(history_entry) is not None
     if not ready:
         files, footer = {label: (ending, None) for label, (ending, _) in files.items()}, None
 
@@ -116,8 +117,9 @@ def _tables(run: MesaRun) -> Files:
         if run.history.has_sessions:
             tables["Sessions CSV"] = ("-sessions.csv", counts(model.sessions))
         return tables
-    reports = model_reports(model)
-    return {"Reporters CSV": ("-reporters.csv", lambda: pd.DataFrame(reports))} if reports else {}
+    return (
+        {"Reporters CSV": ("-reporters.csv", lambda: reporters_table(model))} if model_reports(model) else {}
+    )
 
 
 def _footer(live: LiveRun) -> list[str]:

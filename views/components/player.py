@@ -65,7 +65,6 @@ def Player(
     advance: Callable[[int], None] | None = None,
     actions: Mapping[str, Callable[[], None]] | None = None,
     clock: Callable[[Any], str] = lambda run: run.clock(),
-    reset: Callable[[], None] | None = None,
     zooms: bool = True,
     playing: bool = False,
 ) -> solara.Element:
@@ -83,8 +82,6 @@ def Player(
         Further buttons, by label.
     clock
         Says where a run is.
-    reset
-        What Reset does, if not `live.reset`.
     zooms
         Whether the page has a chart that can show the whole run.
     playing
@@ -112,7 +109,7 @@ def Player(
 
     def act(label: str) -> None:
         if label == "Reset":
-            (reset or live.reset)()
+            live.reset()
         elif label == "Replay":
             live.replay()
         elif actions:

@@ -144,5 +144,6 @@ def _schedule_controls(live: LiveRun) -> list[solara.Element]:
         lambda text: live.enter("schedule", text),
         options=[*options.items()],
         restarts=live.restarts("schedule"),
+        busy=live.job.busy,
     )
     return [preset, *Controls(live, ["schedule", *own]), *Intervals(live)]

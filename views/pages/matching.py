@@ -22,7 +22,7 @@ from ..components.files import Contents, SaveButtons
 from ..components.layout import Button, Group, Hint, Tag, Trouble, Waiting
 from ..components.player import COMPILING
 from ..components.plot import DASHED, FAINT, INK, Axis, Chart, Plot, matching_plot
-from ..jobs import use_outcome
+from ..jobs import to_correct, use_outcome
 from ..names import players
 from ..page import Page
 from ..run_files import SCRIPT_HEAD
@@ -274,7 +274,7 @@ class MatchingSettings(Settings):
         # Among `labels`, this would replace the plain word "pairs" in every message.
         return "Pairs of RI, left/right" if name == "pairs" else super().label(name)
 
-    def change(self, name: str, value: Any, dragged: bool = False) -> None:
+    def change(self, name: str, value: Any) -> None:
         given = self.given
         if name == "experiment":  # it comes with its own agent
             self.waiting[self.value(name)] = {key: v for key, v in given.items() if key != "agent"}
@@ -362,5 +362,6 @@ class MatchingPage(Page):
             lambda: f"matching-seed{shown.arguments['rng']}",
             files,
             lambda: [f"{experiment.design} {self.settings.in_words(shown.values)}."],
-            ready=table is not None and not self.outcome.busy,
+            note=to_correct(self.settings),
+            ready=table is not None and not self.outcome.busy and not to_correct(self.settings),
         )

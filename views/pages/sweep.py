@@ -180,7 +180,7 @@ class SweepSettings(Settings):
         # Among `labels`, these would replace the plain words "first" and "second" in every message.
         return LABELS.get(name) or super().label(name)
 
-    def change(self, name: str, value: Any, dragged: bool = False) -> None:
+    def change(self, name: str, value: Any) -> None:
         kept = {
             key: v
             for key, v in self.given.items()

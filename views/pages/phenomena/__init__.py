@@ -68,8 +68,9 @@ def _figure(finding: Finding) -> Figure:
     figure = Figure((5.2, 2.3), layout="constrained")
     finding.phenomenon.draw(finding.rows, ax := figure.subplots())
     ax.spines[["top", "right"]].set_visible(False)
-    if ax.get_legend_handles_labels()[1] and not ax.get_legend():
-        figure.legend(loc="outside upper center", ncols=4, frameon=False, fontsize="small")
+    if (labels := ax.get_legend_handles_labels()[1]) and not ax.get_legend():
+        columns = 4 if sum(map(len, labels[:4])) <= 48 else 2
+        figure.legend(loc="outside upper center", ncols=columns, frameon=False, fontsize="small")
     return figure
 
 

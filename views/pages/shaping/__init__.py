@@ -43,7 +43,7 @@ IN_WORDS = {
 }
 
 TRAINER = Options(TRAINER_NAMES, "Who reinforces")
-ARRANGEMENT = Options({"leaps": "Leaps", "steps": "Steps"}, "How the rat gets about", fixed=True)
+ARRANGEMENT = Options({"steps": "Steps", "leaps": "Leaps"}, "How the rat gets about", fixed=True)
 LEAPS = "This is the rat of version 0.2, which leaps, and often finds the lever with no training."
 HINTS = {
     "you": "Nothing is reinforced unless you do it.",
