@@ -12,7 +12,7 @@ sys.path.append(str(ROOT / "tests"))
 from lab_browser import LAPTOP, Tab, launch, serving  # noqa: E402
 
 CARDS = {
-    "signalling": "The senders’ codes",
+    "signalling": "The pairs",
     "norms": "Everyone",
     "culture": "Everyone",
     "decision": "The group",
@@ -70,3 +70,9 @@ with sync_playwright() as playwright, serving(ROOT / "examples" / "family.py") a
     for path, chart in CARDS.items():
         card(visit(path), chart, path)
     card(visit(""), "The group", "yours")
+
+    board = Tab(context.new_page(), address, "phenomena").page.locator("table").first
+    board.wait_for()
+    box = board.bounding_box() or {}
+    top = board.page.screenshot(clip=box | {"height": 0.55 * box["width"]})
+    save(top, "views/pictures/phenomena.png", 490)

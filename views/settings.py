@@ -211,6 +211,10 @@ class Settings:
         """Whether a parameter should have a control."""
         return name in self.parameters
 
+    def restarts(self, name: str) -> bool:
+        """Whether a change of this parameter ends a run that is under way."""
+        return False
+
     def label(self, name: str) -> str:
         """What the page calls a parameter."""
         return self.labels.get(name) or label_of(name)
@@ -270,6 +274,8 @@ class Settings:
                 with suppress(Exception, SystemExit):  # a user's model may refuse a value in any way
                     replaced = earlier.name == entry.name
                     if not replaced and (value := earlier.value()) != self.value(earlier.name):
+                        if self.restarts(earlier.name) and not self.restarts(entry.name):
+                            continue  # it would end the run, which this entry was not meant to do
                         self.change(earlier.name, value)
                     self._clear(other)
 

@@ -69,12 +69,15 @@ def test_a_file_gets_each_subjects_fit_beside_the_agents(visit, tmp_path, monkey
 
 
 def test_a_file_over_the_limit_is_never_sent_and_one_at_the_limit_is_read(visit):
-    tab, sent = visit("data"), []
-    tab.page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(len(frame))))
-    tab.page.reload()
+    tab = visit("data")
+    tab.page.evaluate("""() => {
+        const send = WebSocket.prototype.send;
+        window.sent = 0;
+        WebSocket.prototype.send = function (data) { (sent += data.length ?? data.byteLength), send.call(this, data); };
+    }""")
     give(tab, "huge.csv", b"x" * (MOST_BYTES + 1))
     expect(tab.page.get_by_role("alert")).to_contain_text("huge.csv is over the limit of 10 MB")
-    assert 0 < sum(sent) < 100_000
+    assert 0 < tab.page.evaluate("sent") < 100_000
     row = b"1,2,3,-4," + b"x" * 90 + b"\n"
     give(tab, "large.csv", (b"B1,B2,R1,R2,note\n" + row * (MOST_BYTES // 100))[:MOST_BYTES])
     expect(tab.page.get_by_role("alert")).to_contain_text("Row 2 has '-4' for R2")

@@ -14,9 +14,9 @@ COUNT_CLOCKS = """() => {
 }"""
 
 
-def tab_to(tab, name):
+def tab_to(tab, name, key="Tab"):
     for _ in range(40):
-        tab.page.keyboard.press("Tab")
+        tab.page.keyboard.press(key)
         if tab.page.evaluate("document.activeElement.innerText.trim()") == name:
             return
     raise AssertionError(f"Tab does not reach {name}")
@@ -90,11 +90,12 @@ def test_a_case_is_solved_by_keyboard_and_the_truth_comes_last(visit):
         ("Teach asking for a break", "Baseline"),
     ):
         tab.field("Speed").fill("0" if then == "Baseline" else "3")  # slowly, to leave time for Pause
-        tab_to(tab, name)
+        tab_to(tab, name, "Shift+Tab" if name == "Play" else "Tab")
         keyboard.press("Enter")
         expect(panel).to_contain_text(then)
         expect(panel).not_to_contain_text("truth")
-    tab.press("Pause")
+    expect(tab.button("Pause")).to_be_focused()
+    keyboard.press("Enter")
     expect(tab.page.locator(".lab-player")).not_to_have_attribute("aria-busy", "true")
     paused_at = tab.clock.inner_text()
     tab.page.reload()

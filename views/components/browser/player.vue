@@ -35,7 +35,9 @@ module.exports = {
   },
   mounted() {
     // Whatever started the run has gone from the page, so the keyboard goes on from Pause.
-    if (this.playing && document.activeElement === document.body) this.$refs.play.focus({ preventScroll: true });
+    // It may go a moment after this has come.
+    const focus = () => this.playing && document.activeElement === document.body && this.$refs.play?.focus({ preventScroll: true });
+    focus(), setTimeout(focus, 300);
   },
   beforeDestroy() {
     this.stop(), clearTimeout(this.reminder);
