@@ -13,11 +13,12 @@ from ...engine.parameters import parameters_of, suggestion
 from ...schedules.base import Schedule
 from ...schedules.motivation import Motivation, check_spelling
 from .contingency import asked_twice
+from .decisions import ACTED, DID, LARGEST, UNDER
 from .members import Members
 from .neighborhood import NOWHERE, Links, Neighborhood, pick_neighbors, sum_neighbors, take_in_order
 from .observation import Observation
-from .roles import NumberedRole, RuleError, for_each, one_each
-from .rounds import ACTED, DID, IN_MODEL, LARGEST, UNDER, Rounds
+from .roles import IN_MODEL, NumberedRole, RuleError, for_each, one_each
+from .rounds import Rounds
 from .spaces import own_node, set_edge, weighted_graph
 
 

@@ -26,24 +26,12 @@ from ...engine.compile.jit.group import (
 from ...engine.compile.jit.rehearsal import is_due
 from ...engine.compile.kernels import Array, implements
 from .contingency import asked_twice
+from .decisions import ACTED, BEHAVIOR, DID, FIELDS, GIVEN, STIMULUS, UNDER, Decisions, judge
 from .group import Group
 from .jit_group import UnknownName, agent_record
 from .neighborhood import Links, sum_neighbors
 from .roles import RuleError
-from .rounds import (
-    ACTED,
-    BEHAVIOR,
-    DID,
-    FIELDS,
-    GIVEN,
-    STIMULUS,
-    UNDER,
-    Decisions,
-    Outcome,
-    Rounds,
-    judge,
-    write_down,
-)
+from .rounds import Outcome, Rounds, write_down
 
 MOST_SCHEDULES = 16
 MOST_REHEARSED = 20_000  # organisms. For more, one tick in Python would take too long

@@ -21,12 +21,13 @@ from ..base import OperantModel, block_for
 from ..labels import PLACE
 from ..refusals import source_of
 from .contingency import ScheduleText
+from .decisions import OVERALL, RECENT
 from .group import Group, Society
 from .jitted import OPERATIONS, JittedRule
 from .members import Members, traits_of
 from .neighborhood import Place
 from .roles import MAY_IDLE, Repertoire, RuleError, roles_of
-from .rounds import OVERALL, RECENT, Rounds
+from .rounds import Rounds
 from .timeline import Timeline, read_phases
 
 ROOM_FOR_RECORDS = (

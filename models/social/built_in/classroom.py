@@ -16,10 +16,11 @@ from ....engine.compile.random import STREAM
 from ....engine.parameters import Choice, Flag, Integer, Number, parameters_of
 from ....schedules.motivation import Motivation
 from ..contingency import Contingency, ScheduleText, program_for_rule
+from ..decisions import ACTED, LARGEST, PUNISHMENT, REINFORCEMENT
 from ..group import NOBODY, Group
 from ..model import CompiledRule, SocialModel, repertoire_of
 from ..roles import Names, NumberedRole, RuleError
-from ..rounds import ACTED, LARGEST, PUNISHMENT, REINFORCEMENT, Outcome, Rounds
+from ..rounds import Outcome, Rounds
 from ..spaces import grid
 from .lesson import (
     ATTENTION_AND_GAME,

@@ -13,9 +13,9 @@ from ....engine.state import NO_LOG, SubjectArrays
 from ....schedules.machine import answer
 from ....schedules.motivation import consume
 from ....schedules.tables import Machine
+from ..decisions import DID, GIVEN, PUNISHMENT, REINFORCEMENT, Decisions, judge
 from ..neighborhood import Links, sum_neighbors
 from ..roles import RuleError
-from ..rounds import DID, GIVEN, PUNISHMENT, REINFORCEMENT, Decisions, judge
 
 # What a student did, as bits. Being on task and disrupting both count as doing anything.
 NO_TURN, ANYTHING, ON_TASK, DISRUPTIVE = 0, 1, 2, 4
