@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from project.pins import assert_pinned, tables_of
 
+from operantlab import agents
 from operantlab.agents import Brain
 from operantlab.agents.kinds import parameter_table
 from operantlab.models import OperantModel
@@ -78,11 +79,25 @@ def test_links_lead_somewhere(page):
 
 def test_the_examples_in_the_table_of_schedules_are_schedules():
     text = (ROOT / "docs" / "schedules.md").read_text(encoding="utf-8")
-    written = re.findall(r"\| `([^`|]+)` \|$", text, re.MULTILINE)
-    assert len({parse(example) for example in written}) > 25
+    written = re.findall(r"`([^`]+)`", " ".join(re.findall(r"^\| ([^|]+)", text, re.MULTILINE)))
+    assert len({parse(example) for example in written}) > 60
 
 
-def test_the_table_of_parameters_is_what_the_agents_declare():
+def listed_parameters():
+    """The name, default and meaning in each row of the manual's tables of agents' parameters."""
     text = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("agents.md", "etbd.md"))
-    rows = [f"| `{r.name}` | {r.default} | {r.meaning} | {r.takes} |" for r in parameter_table().itertuples()]
-    assert [row for row in rows if row not in text] == []
+    tables = re.findall(r"^\| Parameter \|.*\n.*\n((?:\|.*\n)+)", text, re.MULTILINE)
+    return {tuple(cell.strip(" `") for cell in row.split("|")[1:-1]) for row in "".join(tables).splitlines()}
+
+
+def test_the_tables_of_parameters_say_what_the_agents_declare():
+    declared = {(r.name, str(r.default), r.meaning) for r in parameter_table().itertuples()}
+    assert listed_parameters() - declared == set()
+
+
+def test_every_parameter_is_in_a_table_or_on_the_reference_page():
+    """The reference page shows what the exported classes declare themselves, and nothing that they inherit."""
+    exported = [getattr(agents, name) for name in agents.__all__]
+    on_reference = {name for each in exported if isinstance(each, type) for name in vars(each)}
+    in_tables = {name for name, _, _ in listed_parameters()}
+    assert set(parameter_table()["name"]) - on_reference - in_tables == set()
