@@ -24,37 +24,42 @@ plugins:
             show_source: false
 nav:
   - index.md
-  - Tutorials:
-      - Watch: watch-tutorial.md
-      - Sweep: sweep-tutorial.md
-      - Social: social-tutorial.md
-      - Clinic: clinic.md
-      - Brains: brains.md
-  - How to:
+  - Watch agents:
+      - watch-tutorial.md
       - lab.md
+  - Run sweeps:
+      - sweep-tutorial.md
       - chamber.md
-      - schedules.md
-      - own-schedule.md
-      - experiments.md
-      - agents.md
-      - etbd.md
-      - expectancy.md
-      - own-agent.md
-      - social-models.md
-      - social-toolkit.md
       - sweeps.md
       - monte-carlo.md
-      - analysis.md
-      - data.md
-      - calibration.md
-      - phenomena.md
       - pyetbd.md
-  - Built-in social models:
-      - social-replications.md
-      - classroom.md
-      - cooperation.md
-      - foraging.md
-      - group-models.md
+  - Build a social model:
+      - social-tutorial.md
+      - social-models.md
+      - social-toolkit.md
+      - brains.md
+      - Built-in social models:
+          - social-replications.md
+          - classroom.md
+          - cooperation.md
+          - foraging.md
+          - group-models.md
+  - Research tools:
+      - Procedures and schedules:
+          - schedules.md
+          - experiments.md
+          - clinic.md
+          - own-schedule.md
+      - Learners:
+          - agents.md
+          - etbd.md
+          - expectancy.md
+          - own-agent.md
+      - Your data and calibration:
+          - analysis.md
+          - data.md
+          - calibration.md
+      - phenomena.md
   - Background:
       - validation.md
       - performance.md

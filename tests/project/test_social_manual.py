@@ -25,7 +25,7 @@ def test_the_meadow_has_births_and_deaths_and_lasts(seed):
 @pytest.mark.parametrize("defaults", [{}, {"gamma": 0}])
 def test_the_default_learner_follows_the_rule_that_the_manual_states(defaults):
     game = type(
-        "Game", (defined("social-models.md", "Snowdrift")["Snowdrift"],), {"agent_defaults": defaults}
+        "Game", (defined("social-tutorial.md", "Snowdrift")["Snowdrift"],), {"agent_defaults": defaults}
     )
     model = game(n=20, ticks=500, events=True, rng=1)
     model.run_model()
