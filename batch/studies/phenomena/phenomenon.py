@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from ....agents import Organism
 from ....analysis.colors import GROUPS
-from ....analysis.columns import Names, listed
+from ....analysis.columns import Names, in_seconds, listed, seconds_counted
 from ....analysis.figures.axes import GUIDE, MARKERS, literal
 from ....models import Chamber
 from ....schedules import Schedule
@@ -220,7 +220,9 @@ def rate(rows: pd.DataFrame, by: Names = "condition", count: str = "B1") -> pd.D
 
     Time at the feeder is left out.
     """
-    seconds = (rows["ticks"] - _column(rows, "feeder_ticks", 0)) * _column(rows, "tick_seconds", 1)
+    seconds = seconds_counted(rows)
+    if seconds is None:
+        raise ValueError("a rate needs rows with a column 'ticks'.")
     sums = _sums(rows.assign(seconds=seconds), by, [count, "seconds"])
     return (60 * sums[count] / sums["seconds"]).unstack(listed(by))
 
@@ -242,11 +244,6 @@ def kept(test: pd.Series, baseline: pd.Series) -> pd.Series:
         return test * math.nan
     ratio = test.mean() / added
     return ratio + (test - ratio * baseline) / added
-
-
-def _column(rows: pd.DataFrame, name: str, default: int) -> pd.Series | int:
-    """A column that only some conditions may have."""
-    return rows[name].fillna(default) if name in rows else default
 
 
 def _sums(rows: pd.DataFrame, by: Names, counts: list[str]) -> pd.DataFrame:
@@ -275,7 +272,7 @@ def plot_means(table: pd.DataFrame, ax: Axes, x: str = "", y: str = PER_MINUTE) 
 
 def plot_course(rows: pd.DataFrame, ax: Axes, by: str = "condition") -> None:
     """Draw the rate in each block, with a line where a phase ends."""
-    rows = rows.assign(time=rows["tick"] * _column(rows, "tick_seconds", 1))
+    rows = rows.assign(time=in_seconds(rows, rows["tick"].to_numpy()))
     plot_means(rate(rows, [by, "time"]), ax, "Time (s)")
     for end in rows.groupby("phase")["time"].max().iloc[:-1]:
         ax.axvline(end, **GUIDE)
