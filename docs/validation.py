@@ -3,9 +3,9 @@
     python docs/validation.py                      # everything
     python docs/validation.py classroom phenomena  # only these
 
-A page asks for results with a line such as `<!-- classroom: disruption abab -->`, followed by `<!-- end -->`.
-Each word after the colon names one of the study's tables or figures, or is `results` or `misses`. The phenomena also
-have `counts`, and their run rewrites the scoreboard that ships in the package.
+A page asks for results with a line such as `<!-- classroom: summary abab -->`, followed by `<!-- end -->`.
+Each word after the colon is `title`, `summary` or the name of one of the study's figures. Tables stay in the study's
+report. A run of the phenomena also rewrites the scoreboard that ships in the package.
 """
 
 import io
@@ -14,11 +14,10 @@ import sys
 from functools import cache
 from pathlib import Path
 
-import pandas as pd
 from PIL import Image
 
 from operantlab.agents import KINDS
-from operantlab.batch.studies import BASES, replicate, titles
+from operantlab.batch.studies import BASES, replicate
 from operantlab.batch.studies.phenomena import score
 from operantlab.batch.studies.phenomena.catalog import STORED
 
@@ -36,29 +35,23 @@ def report_of(name):
     return board.report()
 
 
-def markdown(table):
-    def cell(value):
-        return "" if pd.isna(value) else f"{value:.3g}" if isinstance(value, float) else str(value)
-
-    rows = [[str(name)[:1].upper() + str(name)[1:] for name in table], *table.map(cell).to_numpy()]
-    lines = [f"| {' | '.join(row)} |" for row in rows]
-    return "\n".join([lines[0], "|---" * table.shape[1] + "|", *lines[1:]])
-
-
-def results(report):
-    rows = [(r.measure, r.estimate(), r.expected, r.verdict) for r in report.highlights]
-    return markdown(pd.DataFrame(rows, columns=["measure", "obtained ± SE", "expected", "verdict"]))
-
-
-def misses(name, report):
+def summary(name, report):
+    """The command that writes the report, how many checks are met, and every miss."""
+    if name == "phenomena":
+        return report.summary()
+    command = f"`operantlab replicate {name}`"
+    checks = [result for result in report.results if result.basis]
+    if not checks:
+        lines = [f"- {result.measure}: {result.estimate()}." for result in report.results]
+        return "\n".join([f"{command} has no expected values. It finds these:\n", *lines])
+    counts = " and ".join(report.summary().removeprefix("Met: ").rsplit(", ", 1))
+    met = f"{command} meets {counts}"
     lines = [
-        f"- {f'*{section.title}.* ' if section.title else ''}{r.measure}: {r.estimate()}, "
-        f"which is {r.reason} ({BASES[r.basis]}: {r.expected})."
-        for section in report.sections
-        for r in section.results
-        if r.verdict not in ("agrees", "")
+        f"- {result.measure}: {result.estimate()} ({BASES[result.basis]}: {result.expected})."
+        for result in checks
+        if result.verdict != "agrees"
     ]
-    return "\n".join([f"**`{name}`.** {report.title} {report.summary()}", "", *lines]).strip()
+    return "\n".join([f"{met} It misses:\n", *lines]) if lines else met
 
 
 def picture(name, report, figure):
@@ -71,13 +64,9 @@ def picture(name, report, figure):
 
 def written(name, item):
     report = report_of(name)
-    if item == "results":
-        return results(report)
-    if item == "counts":
-        return report.summary()
-    if item == "misses":
-        return misses(name, report)
-    return picture(name, report, item) if item in report.figures else markdown(report.tables[item])
+    if item == "title":
+        return f"**{report.title}**"
+    return summary(name, report) if item == "summary" else picture(name, report, item)
 
 
 def rewritten(block):
@@ -89,10 +78,6 @@ def rewritten(block):
 
 if __name__ == "__main__":
     for page in sorted(DOCS.glob("*.md")):
-        old = text = page.read_text(encoding="utf-8")
-        if page.stem == "validation":
-            text += "".join(
-                f"\n<!-- {n}: misses -->\n<!-- end -->\n" for n in titles() if f"<!-- {n}:" not in text
-            )
-        if (text := BLOCK.sub(rewritten, text)) != old:
+        old = page.read_text(encoding="utf-8")
+        if (text := BLOCK.sub(rewritten, old)) != old:
             page.write_text(text, encoding="utf-8")

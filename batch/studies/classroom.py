@@ -75,7 +75,9 @@ def run(repetitions: int = 10, seed: int = 1) -> Report:
     report.section("All conditions")
     whole_class = runs[~runs.condition.str.startswith(("together", "apart"))]
     means = whole_class.pivot_table("disruptive", "condition", "agent", sort=False).rename(columns=AGENTS)
-    report.table("disruption", means.round(1), "Percent of ticks disruptive.")
+    report.table(
+        "disruption", means.round(1), "Mean percent of ticks spent disrupting, in ticks 1,001 to 3,000."
+    )
     report.table("runs", runs, "Each run.")
     return report
 

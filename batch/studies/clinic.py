@@ -48,7 +48,10 @@ def run(repetitions: int = 100, seed: int = 1) -> Report:
     design = {"function": FUNCTIONS, "n": repetitions}
 
     report.section(
-        "Does the analysis find the true function?", "For a client with no function, the truth is 'none'."
+        "Does the analysis find the true function?",
+        """For a client with no function, the truth is 'none'. A few sessions of play give a poor estimate of the
+        criterion lines, so even pure noise is called 'none' in only 47%, 66% and 87% of cases, with 2, 4 and 8
+        sessions of each condition.""",
     )
     factors = {"mutation_rate": [0.05, 0.1, 0.3, 0.5], "analysis_sessions": [2, 4, 8], "treated": "nothing"}
     found = sweep(Clinic, design | factors, seed=seed, measure=Clinic.diagnoses)
@@ -94,7 +97,11 @@ def run(repetitions: int = 100, seed: int = 1) -> Report:
         report.expect(f"{function}: renewal above the control's rate", excess, above=0, basis="ours")
     stages = ["baseline", "training", "thinning", "resurgence", "retraining", "renewal"]
     means = treated.groupby("function", sort=False)[stages].mean().round(1).reset_index()
-    report.table("course", means, "Problem behavior per minute, with full integrity.")
+    caption = (
+        "Problem behavior per minute, with full integrity. Baseline and resurgence are means of three sessions. "
+        "Renewal is the first session back at home, and the others are the last session of their phase."
+    )
+    report.table("course", means, caption)
     report.table("clients", clients, "Each client.")
 
     model = Clinic(rng=seed)

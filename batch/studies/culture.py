@@ -6,7 +6,8 @@ percent of choices that keep the practice from 801 to 2,800 rounds after it.
 
 If the practice is handed down and kept up by its bonus, later generations should keep it more than in two controls.
 In one, the bonus is offered but the founders were never taught. In the other, they were taught but the bonus ends with
-the teaching. This is our own construction, and its results are about the model and not about people.
+the teaching. Paying the bonus regardless is no control, because a newcomer then mostly sticks with whatever it tried
+first. This is our own construction, and its results are about the model and not about people.
 """
 
 import pandas as pd

@@ -1,9 +1,9 @@
-"""When a group beats its best member, and when it herds.
+"""When a group beats its least noisy member, and when it herds.
 
-Fifteen Q-learners choose between two options for 1,000 rounds, of which the last 500 are counted. Their best member is
-the one with the least noisy payoffs. Members learn alone, which is the control, or copy each other's choices, or learn
-from each other's real payoffs. To test for herding, the options change places after round 400. This is our own
-construction, and its results are about the model and not about people.
+Fifteen Q-learners choose between two options for 1,000 rounds, of which the last 500 are counted. The majority is
+compared with the member whose payoffs are least noisy. Members learn alone, which is the control, or copy each
+other's choices, or learn from each other's real payoffs. To test for herding, the options change places after round
+400. This is our own construction, and its results are about the model and not about people.
 """
 
 import pandas as pd
@@ -27,7 +27,7 @@ AXES = {"conformity": "Weight of copying", "approval": "Approval for agreeing"}
 
 
 def outcome(model: Decision) -> dict[str, float]:
-    """How often the majority and the best member were right."""
+    """How often the majority and the least noisy member were right."""
     return {"majority": model.majority_right, "best": model.best_right}
 
 
@@ -50,7 +50,8 @@ def run(repetitions: int = 30, seed: int = 1) -> Report:
 
     steady = {way: groups.loc["Steady", *condition] for way, condition in WAYS.items()}
     for way, right in steady.items():
-        measure, lead = f"Share right when they {way}: majority less best member", right.majority - right.best
+        measure = f"Share right when they {way}: majority less the least noisy member"
+        lead = right.majority - right.best
         if way == "copy choices":
             report.observe(measure, lead)
         else:
@@ -67,19 +68,19 @@ def run(repetitions: int = 30, seed: int = 1) -> Report:
     report.expect(f"{after}, when they copy choices", reversal["conformity", 1], below=0.5)
 
     report.section(
-        "Conditions added after the first results",
-        """Copying made no group herd, so we added members who explore less, and members who gain approval by
-        choosing as the others do. These conditions have no expectations.""",
+        "Exploratory conditions",
+        """Do groups herd if their members explore less, or gain approval by choosing as the others do? These
+        conditions were not planned beforehand, and have no expectations.""",
     )
     firm = groups_under(WORLDS["Reversed"] | {"tau": 0.05, "conformity": [0, 1]})
     for weight, way in enumerate(("learn alone", "copy choices")):
         right = firm.majority[firm.conformity == weight]
-        report.observe(f"{after}, when they {way} at temperature 0.05 (added later)", right)
+        report.observe(f"{after}, when they {way} at temperature 0.05 (exploratory)", right)
     for approval in FACTORS["approval"][1:]:
-        report.observe(f"{after}, with approval of {approval} (added later)", reversal["approval", approval])
+        report.observe(f"{after}, with approval of {approval} (exploratory)", reversal["approval", approval])
 
     means = groups.groupby(["world", "factor", "level"]).mean()
-    caption = "How often the better option is chosen. Approval was added after the first results."
+    caption = "How often the better option is chosen. The results for approval are exploratory."
     axes = report.figure("herding", caption, 2, sharey=True, panel=(4.2, 3.2))
     for ax, (factor, label) in zip(axes, AXES.items(), strict=True):
         for world, line in zip(WORLDS, ("o--", "o-"), strict=True):

@@ -56,9 +56,8 @@ def run(repetitions: int = 10, seed: int = 1) -> Report:
                 slopes[AGENTS[agent], label] = fit_matching(table, "repetition", columns, FOOD).a
                 report.observe(f"{AGENTS[agent]}, {label}: slope", slopes[AGENTS[agent], label])
     means = pd.Series({key: a.mean() for key, a in slopes.items()}).round(2).rename_axis(["agent", "flock"])
-    report.table(
-        "slopes", means.reset_index(name="a").pivot_table("a", "flock", "agent", sort=False), "Mean slopes."
-    )
+    table = means.reset_index(name="a").pivot_table("a", "flock", "agent", sort=False)
+    report.table("slopes", table, "Mean slopes over five pairs of patches, in ticks 1,001 to 2,500.")
     report.table("flocks", flocks, "Each session.")
     return report
 

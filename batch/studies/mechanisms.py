@@ -9,7 +9,9 @@ not that animals do.
 from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 
+from operantlab.analysis.colors import ALTERNATIVES
 from operantlab.batch.studies import Report
 from operantlab.batch.studies.phenomena import score
 
@@ -39,21 +41,33 @@ def run(repetitions: int | None = None, seed: int = 1) -> Report:
     whole = verdicts()
     grid = pd.DataFrame({f"{name}={off}": verdicts(**{name: off}) for name, off in OFF.items()})
     shown = whole == "shows"
-    losses = [
-        (
-            setting,
-            (own == "shows").sum(),
-            listed(shown & ~own.isin(["shows", "unclear"])),
-            listed(shown & (own == "unclear")),
-        )
-        for setting, own in grid.items()
-    ]
+    lost, unclear = ~grid[shown].isin(["shows", "unclear"]), grid[shown] == "unclear"
+    losses = [(off, (grid[off] == "shows").sum(), listed(lost[off]), listed(unclear[off])) for off in grid]
     report = Report(__doc__, seed, repetitions or "each procedure's own")
     report.observe("Phenomena shown with every mechanism on", [shown.sum()])
+    report.observe("Phenomena that are lost without one or another mechanism", [lost.any(axis=1).sum()])
+    draw(
+        lost,
+        unclear,
+        report.figure("losses", "What is lost when one mechanism is switched off.", panel=(7, 5)),
+    )
     table = pd.DataFrame(losses, columns=["setting", "shown", "lost", "unclear"])
-    report.table("losses", table, "What is lost when one mechanism is switched off.")
+    report.table("losses", table, "How many phenomena each setting shows, and which it loses.")
     report.table("verdicts", grid.assign(defaults=whole), "Every verdict.")
     return report
+
+
+def draw(lost: pd.DataFrame, unclear: pd.DataFrame, ax: Axes) -> None:
+    """A column for each setting, and a row for each phenomenon that some setting affects."""
+    affected = lost.index[(lost | unclear).any(axis=1)]
+    for label, cells, fill in (("Lost", lost, ALTERNATIVES[0]), ("Unclear", unclear, "white")):
+        rows, columns = cells.loc[affected].to_numpy().nonzero()
+        ax.scatter(columns, rows, s=70, facecolor=fill, edgecolor=ALTERNATIVES[0], label=label, zorder=2)
+    ax.set_xticks(range(lost.shape[1]), lost.columns, rotation=40, ha="right", rotation_mode="anchor")
+    ax.set_yticks(range(len(affected)), [name.replace("_", " ").capitalize() for name in affected])
+    ax.invert_yaxis()
+    ax.grid(color="0.9")
+    ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 if __name__ == "__main__":
