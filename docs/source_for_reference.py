@@ -26,7 +26,7 @@ class DeclaredParameters(griffe.Extension):
     """Lists each declared parameter with its default, meaning and range, which only the running class knows."""
 
     def on_class_members(self, *, cls: griffe.Class, **_: object) -> None:
-        if cls.path.startswith(("operantlab.agents", "operantlab.models")):
+        if cls.path.startswith(("operantlab.agents", "operantlab.models", "operantlab.schedules")):
             for name, declared in vars(griffe.dynamic_import(cls.path)).items():
                 if name in cls.members and hasattr(declared, "meaning"):
                     text = f"{declared.meaning}. It must be {declared.expected}."
