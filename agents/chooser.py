@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from ..engine.compile.kernels import Array
 from ..engine.contract import OTHER, Consequence
 from ..engine.parameters import Choice, Number
@@ -77,7 +79,7 @@ class Chooser(Organism):
             if not 0 <= weight < math.inf:
                 raise BadWeight(weight, stimulus, behavior)
             self._weights[behavior] = weight
-            total += self._weights[behavior]
+            total += np.float64(weight)
         if total == 0:
             for behavior in self.actions():
                 self._weights[behavior] = self.available(stimulus, behavior)

@@ -15,7 +15,7 @@ from ..engine.arrays import record, zeros
 from ..engine.cohort import add_chances_by_weight
 from ..engine.compile.kernels import Array, Record, implements, kernel
 from ..engine.compile.random import below, uniform
-from ..engine.compile.scalars import decay, rarely
+from ..engine.compile.scalars import decay, either, rarely
 from ..engine.contract import OTHER, Consequence
 from ..engine.parameters import Choice, Flag, Integer, Not, Number, Parameter
 from .chooser import Chooser
@@ -200,8 +200,8 @@ class QLearner(HasHabits, CompiledOrganism):
 
     def _note_habits(self) -> None:
         """Spare each tick the look at all the parameters of habit."""
-        row = self._state.rows[self._row]
-        row["habitual"] = any(row[name] for name in PULLS) and not self._redefined_habits()
+        rows, i = self._state.rows, self._row
+        rows["habitual"][i] = any(rows[name].item(i) for name in PULLS) and not self._redefined_habits()
 
     def _part(self, name: str) -> Array:
         return self._table if name == "values" else super()._part(name)
@@ -240,12 +240,9 @@ class DynaQLearner(QLearner):
 @implements(contract.emit, TDState)
 def emit(state: TDState, i: int, options: Array, stimulus: int) -> int:
     """Draw a behavior in proportion to its weight."""
-    contract.weigh(state, i, options, stimulus)
-    total = 0.0
-    for weight in state.weights:
-        total += weight
+    total = weigh(state, i, options, stimulus)
     point, passed, behavior = uniform(state.rows[i]) * total, 0.0, OTHER
-    if total == 0:
+    if rarely(total <= 0):
         return OTHER
     for action in range(state.weights.size - 1):
         passed += state.weights[action]
@@ -263,39 +260,40 @@ def learn(state: TDState, i: int, options: Array, stimulus: int, consequence: Co
         row.decisions += 1
     if rarely(row.habitual) and available(row, options, stimulus, action):
         note_choice(row, state.choices[i], consequence)
-    if consequence.observed:  # it breaks neither the traces nor SARSA's unfinished step
+    if rarely(consequence.observed):  # it breaks neither the traces nor SARSA's unfinished step
         learn_one_step(state, row, options, stimulus, action, reward, consequence)
     elif row.update == SARSA:
         learn_on_policy(state, i, stimulus, action, reward, consequence.terminal)
     else:
         row.unfinished = False
         # As in Watkins's Q(lambda), credit does not pass back through an exploratory action.
-        if row.trace_decay and state.values[row.table, stimulus, action] < best_value(
+        if rarely(row.trace_decay > 0) and state.values[row.table, stimulus, action] < best_value(
             state, row, options, stimulus
         ):
             fade_traces(state.traces[i], 0.0)
         future = 0.0 if consequence.terminal else best_value(state, row, options, consequence.next_stimulus)
         move_toward(state, i, stimulus, action, reward + row.gamma * future)
-    if row.trace_decay and consequence.terminal and not consequence.observed:
+    if rarely(row.trace_decay > 0) and consequence.terminal and not consequence.observed:
         fade_traces(state.traces[i], 0.0)
-    if row.planning_steps:
+    if rarely(row.planning_steps > 0):
         remember(state, i, stimulus, action, reward, consequence)
         plan(state, i, options)
 
 
 @implements(contract.weigh, TDState)
-def weigh(state: TDState, i: int, options: Array, stimulus: int) -> None:
-    """Turn the values under the stimulus into weights, by the learner's policy."""
+@kernel
+def weigh(state: TDState, i: int, options: Array, stimulus: int) -> float:
+    """Turn the values under the stimulus into weights, by the learner's policy. Return their sum."""
     row = state.rows[i]
-    values, best = state.values[row.table, stimulus], best_value(state, row, options, stimulus)
     fading = decay(-row.exploration_decay * row.decisions) if rarely(row.exploration_decay > 0) else 1.0
-    if row.policy == EPSILON_GREEDY or (row.tau == 0 and row.policy != SOFTMAX):
-        weigh_greedily(state.weights, row, options, stimulus, values, best, row.epsilon * fading)
+    if row.policy != EPSILON_GREEDY and (row.tau > 0 or row.policy == SOFTMAX):
+        tau = row.tau if row.tau > 0 else USUAL_TAU
+        total = weigh_by_softmax(state, row, options, stimulus, tau * fading)
     else:
-        tau = row.tau if row.tau else USUAL_TAU
-        weigh_by_softmax(state.weights, row, options, stimulus, values, best, tau * fading)
+        total = weigh_greedily(state, row, options, stimulus, row.epsilon * fading)
     if rarely(row.habitual):
-        tilt(row, state.choices[i], state.weights, 1)
+        return tilt(row, state.choices[i], state.weights, 1)
+    return total
 
 
 implements(contract.add_chances, TDState)(add_chances_by_weight)
@@ -320,13 +318,20 @@ def reward_of(row: Record, consequence: Consequence) -> float:
 
 
 @kernel
-def best_value(state: TDState, row: Record, options: Array, stimulus: int) -> float:
+def survey(state: TDState, row: Record, options: Array, stimulus: int) -> tuple[float, int, int]:
+    """The best value on offer, how many actions have it, and how many are on offer."""
     values = state.values[row.table, stimulus]
-    best = values[0] if available(row, options, stimulus, 0) else -math.inf
+    best, tied, actions = (values[0], 1, 1) if available(row, options, stimulus, 0) else (-math.inf, 0, 0)
     for action in range(1, values.size):
         if options[stimulus, action]:
-            best = max(best, values[action])
-    return best if best > -math.inf else 0.0
+            tied = either(values[action] > best, 1, either(values[action] < best, tied, tied + 1))
+            best, actions = max(best, values[action]), actions + 1
+    return best if best > -math.inf else 0.0, tied, actions
+
+
+@kernel
+def best_value(state: TDState, row: Record, options: Array, stimulus: int) -> float:
+    return survey(state, row, options, stimulus)[0]
 
 
 @kernel
@@ -341,7 +346,7 @@ def move_toward(state: TDState, i: int, stimulus: int, action: int, target: floa
     row = state.rows[i]
     values = state.values[row.table]
     change = row.alpha * (target - values[stimulus, action])
-    if row.trace_decay:
+    if rarely(row.trace_decay > 0):
         spread_credit(values, state.traces[i], stimulus, action, change, row.gamma * row.trace_decay)
     else:
         nudge(values, stimulus, action, change)
@@ -366,31 +371,40 @@ def fade_traces(traces: Array, factor: float) -> None:
 
 
 @kernel
-def weigh_by_softmax(
-    weights: Array, row: Record, options: Array, stimulus: int, values: Array, best: float, tau: float
-) -> None:
+def weigh_by_softmax(state: TDState, row: Record, options: Array, stimulus: int, tau: float) -> float:
     """Each action in proportion to exp(value / tau)."""
+    values, best = state.values[row.table, stimulus], best_value(state, row, options, stimulus)
     sharpness = 1 / max(tau, TINY)
-    for action in range(values.size):
-        offered = available(row, options, stimulus, action)
+
+    def weight_of(action: int) -> float:
         # Measured from the best value, no exponent is positive, so none overflows at any temperature.
-        weights[action] = decay((values[action] - best) * sharpness) if offered else 0.0
+        return (
+            decay((values[action] - best) * sharpness) if available(row, options, stimulus, action) else 0.0
+        )
+
+    state.weights[0] = total = weight_of(0)  # apart, so that the loop need not look out for other behavior
+    for action in range(1, values.size):
+        state.weights[action] = weight_of(action)
+        total += state.weights[action]
+    return total
 
 
 @kernel
-def weigh_greedily(
-    weights: Array, row: Record, options: Array, stimulus: int, values: Array, best: float, epsilon: float
-) -> None:
+def weigh_greedily(state: TDState, row: Record, options: Array, stimulus: int, epsilon: float) -> float:
     """Any action with probability epsilon, and otherwise one of the best."""
-    actions = tied = 0
-    for action in range(values.size):
-        if available(row, options, stimulus, action):
-            actions += 1
-            if values[action] == best:
-                tied += 1
-    for action in range(values.size):
-        chance = epsilon / actions + ((1 - epsilon) / tied if values[action] == best else 0.0)
-        weights[action] = chance if available(row, options, stimulus, action) else 0.0
+    values, (best, tied, actions) = state.values[row.table, stimulus], survey(state, row, options, stimulus)
+
+    def weight_of(action: int) -> float:
+        chance = epsilon / actions + (1 - epsilon) / tied * (
+            values[action] == best
+        )  # a branch would be slower
+        return chance if available(row, options, stimulus, action) else 0.0
+
+    state.weights[0] = total = weight_of(0)
+    for action in range(1, values.size):
+        state.weights[action] = weight_of(action)
+        total += state.weights[action]
+    return total
 
 
 @kernel

@@ -9,6 +9,7 @@ from ..engine import contract
 from ..engine.arrays import record, zeros
 from ..engine.compile.jit import ClassSource, Compilable, Operations, Twin
 from ..engine.compile.kernels import Array, implements
+from ..engine.compile.scalars import rarely
 from ..engine.contract import OTHER, Consequence
 from ..engine.kind_state import KindState
 from ..engine.subjects import Subjects
@@ -75,7 +76,7 @@ class TwinState(NamedTuple):
 @implements(contract.emit, TwinState)
 def emit(state: TwinState, i: int, options: Array, stimulus: int) -> int:
     behavior = emit_at(state.rows[i].address, stimulus)
-    return behavior if options[stimulus, behavior + 1] else OTHER
+    return OTHER if rarely(not options[stimulus, behavior + 1]) else behavior
 
 
 @implements(contract.learn, TwinState)

@@ -11,6 +11,7 @@ import numpy as np
 
 from .arrays import record
 from .compile.kernels import Array, Record, kernel
+from .compile.memory import prefetch
 from .compile.random import NEVER
 from .compile.scalars import either
 from .contract import OTHER
@@ -21,7 +22,6 @@ RESPONSES, REINFORCERS, PUNISHERS, CHANGEOVERS, BREAKPOINT, LAST_TICK = MEASURES
 SUBJECT = record(
     row=np.int64,  # in the state of the subject's kind
     copy=np.int64,  # of the schedule
-    offer=np.int64,  # which table of options it has, where there are several
     column=np.int64,  # of the event log
     tick=np.int64,  # the last one completed
     sessions=np.int64,  # completed so far
@@ -38,6 +38,7 @@ SUBJECT = record(
     changed_over=np.int64,  # the tick of the last changeover
     waiting=np.int64,  # delayed consequences on their way
     breakpoint=np.int64,  # the last progressive ratio completed
+    offer=np.int32,  # which table of options it has, where there are several
     terminal=np.bool_,
     new_link=np.bool_,
     observed=np.bool_,
@@ -87,6 +88,15 @@ def empty_arrays(options: Array) -> SubjectArrays:
     """Arrays with no subjects yet."""
     counts = np.zeros((0, 1, options.shape[1], len(MEASURES)), np.int64)
     return SubjectArrays(np.zeros(0, SUBJECT), options, counts, np.zeros((0, 1, 2)))
+
+
+@kernel
+def prepare_to_count(arrays: SubjectArrays, number: int, segment: int, behavior: int) -> None:
+    """Fetch these counts and their payoff early. With many organisms and stimuli, they are seldom in the cache."""
+    counts = arrays.counts[number, segment, behavior + 1]
+    prefetch(counts, RESPONSES)
+    prefetch(counts, LAST_TICK)
+    prefetch(arrays.payoffs[number, segment], 0)
 
 
 @kernel

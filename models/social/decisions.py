@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from ...engine.cohort import emit_all, learn_all
 from ...engine.compile.kernels import Array, kernel
+from ...engine.compile.memory import CACHED_BYTES
 from ...engine.contract import OTHER
 from ...engine.state import (
     PUNISHERS,
@@ -14,6 +15,7 @@ from ...engine.state import (
     count_payoff,
     count_response,
     deliver,
+    prepare_to_count,
 )
 from .roles import BEHAVIORS, FIRST_STIMULUS, IN_MODEL, STIMULI
 
@@ -54,22 +56,31 @@ def note(now: Array, decisions: Decisions, indices: Any, cued: bool) -> None:
 @kernel
 def first_fault(decisions: Decisions) -> int:
     """The flat index of the first value that is impossible, or NO_FAULT."""
-    acts, values = decisions.acts, decisions.values
-    for k in range(decisions.numbers.size):
-        given, codes = acts[GIVEN, k], decisions.codes[decisions.roles[k]]
-        for field in range(len(values) if given > 1 else given):
-            value = values[field, k]
-            if not given >> field & 1:
-                continue
-            if field <= PUNISHMENT:  # it needs a decision to be credited to
-                lowest = -LARGEST if field == REINFORCEMENT else 0.0
-                possible = lowest <= value <= LARGEST and (acts[DID, k] > 0 or value == 0)
-            else:
-                high = codes[STIMULI] if field == STIMULUS else codes[BEHAVIORS] if field == BEHAVIOR else 2
-                possible = (OTHER if field == BEHAVIOR else 0) <= value < high and value == int(value)
-            if not possible:
-                return field * decisions.numbers.size + k
+    acts, values, size = decisions.acts, decisions.values, decisions.numbers.size
+    for k in range(size):
+        given, acted, codes = acts[GIVEN, k], acts[DID, k] > 0, decisions.codes[decisions.roles[k]]
+        if given >> REINFORCEMENT & 1 and not is_magnitude(values[REINFORCEMENT, k], -LARGEST, acted):
+            return REINFORCEMENT * size + k
+        if given >> PUNISHMENT & 1 and not is_magnitude(values[PUNISHMENT, k], 0.0, acted):
+            return PUNISHMENT * size + k
+        if given >> STIMULUS & 1 and not is_code(values[STIMULUS, k], 0, codes[STIMULI]):
+            return STIMULUS * size + k
+        if given >> BEHAVIOR & 1 and not is_code(values[BEHAVIOR, k], OTHER, codes[BEHAVIORS]):
+            return BEHAVIOR * size + k
+        if given >> TERMINAL & 1 and not is_code(values[TERMINAL, k], 0, 2):
+            return TERMINAL * size + k
     return NO_FAULT
+
+
+@kernel
+def is_magnitude(value: float, lowest: float, acted: bool) -> bool:
+    """Any but 0 needs a decision to be credited to."""
+    return lowest <= value <= LARGEST and (acted or value == 0)
+
+
+@kernel
+def is_code(value: float, lowest: int, end: int) -> bool:
+    return lowest <= value < end and value == int(value)
 
 
 @kernel
@@ -103,23 +114,24 @@ def consequate(arrays: SubjectArrays, decisions: Decisions, k: int, nth: int, ti
     subject = arrays.now[number]
     if given >> BEHAVIOR & 1:
         acts[DID, k] = int(values[BEHAVIOR, k]) + ACTED
-    own, last_target = acts[DID, k] - ACTED, subject.last_target
+    own, role, last_target = acts[DID, k] - ACTED, decisions.roles[k], subject.last_target
     subject.segment = subject.stimulus = acts[UNDER, k]
-    subject.behavior = decisions.codes[decisions.roles[k], IN_MODEL + own + 1]
+    subject.behavior = behavior = decisions.codes[role, IN_MODEL + own + 1]
     if nth:  # a decision in a further role is no changeover
         subject.last_target = OTHER
     count_response(arrays, number, tick)
     if nth:
         subject.last_target = last_target
-    for span in (OVERALL, RECENT):
-        decisions.tally[span, decisions.roles[k], subject.behavior + 1] += 1
+    decisions.tally[OVERALL, role, behavior + 1] += 1
+    decisions.tally[RECENT, role, behavior + 1] += 1
     payoff = values[REINFORCEMENT, k] if given >> REINFORCEMENT & 1 else 0.0
     punishment = max(-payoff, 0.0) + (values[PUNISHMENT, k] if given >> PUNISHMENT & 1 else 0.0)
     if payoff > 0:
-        deliver(arrays, number, subject.behavior, REINFORCERS, payoff, 1)
+        deliver(arrays, number, behavior, REINFORCERS, payoff, 1)
     if punishment > 0:
-        deliver(arrays, number, subject.behavior, PUNISHERS, punishment, 1)
-    count_payoff(arrays, number)
+        deliver(arrays, number, behavior, PUNISHERS, punishment, 1)
+    if payoff > 0 or punishment > 0:
+        count_payoff(arrays, number)
     subject.terminal, subject.offer = given >> TERMINAL & 1 > 0 and values[TERMINAL, k] != 0, acts[OFFER, k]
     close_tick(subject, tick, log)
     subject.behavior = own
@@ -147,6 +159,10 @@ def all_behave(by_kind: Any, arrays: SubjectArrays, decisions: Decisions) -> Non
     """The one turn of a simultaneous round, where all organisms are compiled."""
     emit_all(by_kind, arrays, None, 0, decisions.numbers.size)
     note(arrays.now, decisions, range(decisions.numbers.size), False)
+    if arrays.counts.nbytes > CACHED_BYTES:
+        for k in range(decisions.numbers.size):
+            behavior = decisions.codes[decisions.roles[k], IN_MODEL + decisions.acts[DID, k] - ACTED + 1]
+            prepare_to_count(arrays, decisions.numbers[k], decisions.acts[UNDER, k], behavior)
 
 
 @kernel

@@ -17,7 +17,7 @@ from numba.extending import intrinsic
 from ..kernels import Builder, Context, Intrinsic, Values
 from ..scalars import call_python
 
-# The words at a twin's address. A WATCHER other than 0 is called round an operation, once WAIT has run out.
+# The words at a twin's address. The WATCHER is called round an operation, once WAIT has run out.
 RECORD, WATCHER, WAIT = range(3)
 BEFORE, AFTER = range(2)
 _ROW = types.float64[::1]
@@ -132,18 +132,18 @@ def _caller(slot: int, operation: Operation) -> Any:
             words = [address.type(slot), stage, *_words_of(context, builder, kind, value)]
             whole = types.UniTuple(types.int64, len(words))
             typed, emit = call_python.__wrapped__(None, types.int64, whole)
-            emit(context, builder, typed, [watcher, context.make_tuple(builder, whole, words)])
+            emit(
+                context, builder, typed, [follow(address, WATCHER), context.make_tuple(builder, whole, words)]
+            )
 
         address, *given = cgutils.unpack_tuple(builder, values[0])
-        word, watcher = address.type, follow(address, WATCHER)
-        watched = cgutils.alloca_once_value(builder, cgutils.false_bit)
+        word, watched = address.type, cgutils.false_bit
         if is_plain:
-            with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, watcher)):
-                wait = builder.sub(follow(address, WAIT), word(1))
-                builder.store(wait, place(address, WAIT))
-                with builder.if_then(builder.icmp_signed("<", wait, word(0))):
-                    builder.store(cgutils.true_bit, watched)
-                    tell(word(BEFORE), arguments, context.make_tuple(builder, arguments, given))
+            wait = builder.sub(follow(address, WAIT), word(1))
+            builder.store(wait, place(address, WAIT))
+            watched = builder.icmp_signed("<", wait, word(0))
+            with cgutils.if_unlikely(builder, watched):
+                tell(word(BEFORE), arguments, context.make_tuple(builder, arguments, given))
         record = follow(address, RECORD)
         kinds = (types.voidptr, *operation.arguments)
         prototype = context.call_conv.get_function_type(operation.returns, kinds)
@@ -157,7 +157,7 @@ def _caller(slot: int, operation: Operation) -> Any:
         )
         with cgutils.if_unlikely(builder, status.is_error):
             context.call_conv.return_status_propagate(builder, status)
-        with cgutils.if_unlikely(builder, builder.load(watched)):
+        with cgutils.if_unlikely(builder, watched):
             tell(word(AFTER), operation.returns, result)
         return result
 

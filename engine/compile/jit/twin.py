@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 import numpy as np
 
 from ...parameters import Parameter
+from ..random import NEVER
 from .fields import NUMBERS, Field, field_of, words_of
 from .operations import BEFORE, RECORD, WAIT, WATCHER, Operations
 from .rehearsal import Rehearsal, is_due
@@ -122,7 +123,7 @@ class Twin:
         if source.instances in _REHEARSED and is_due(source):
             start = {name: value for name, value in values.items() if fields[name].kind != "python"}
             self.rehearsal, self._instance = Rehearsal(source, start, self._tick), weakref.ref(instance)
-            self._handle[WATCHER] = id(self)
+            self._handle[WAIT] = 0
         source.instances += 1
 
     @classmethod
@@ -147,7 +148,7 @@ class Twin:
         if stage == BEFORE:
             self.take_back()
         if not understudy:
-            self._handle[WATCHER] = 0
+            self._handle[WAIT] = NEVER
         elif stage == BEFORE:
             self._coming, self._given = not operation.ends_tick, operation.arguments_from(words)
             self._copies = [value.copy() if type(value) is np.ndarray else value for value in self._given]
@@ -183,7 +184,7 @@ class Twin:
         """A table that was given as a list, as a real list. Changes to it count until compiled code next runs."""
         if name not in self._lent:
             self._lent[name] = self.as_given(name), self.as_given(name)
-            self._handle[WATCHER], self._handle[WAIT] = id(self), 0
+            self._handle[WAIT] = 0
         return self._lent[name][0]
 
     def take_back(self) -> None:
@@ -244,6 +245,7 @@ class Twin:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.source, fields, values = state
         self._handle = np.zeros(3, np.int64)
+        self._handle[WATCHER], self._handle[WAIT] = id(self), NEVER
         self._lent: dict[str, tuple[list[Any], list[Any]]] = {}  # each with a copy of it as it was
         self.address: int = self._handle.ctypes.data
         self._build(fields, values)
