@@ -207,7 +207,8 @@ class RunHistory:
     ----------
     recent, whole
         Bins of these sums: "behavior", the ticks of other behavior and then of each alternative; "chosen",
-        those on which several alternatives were on offer; "paid", the reinforced ones; "stimulus", the ticks under
+        those on which several alternatives were on offer; "paid", the reinforced ones; "paid_in_choice", those of
+        them in a phase that has a choice; "stimulus", the ticks under
         each stimulus; "magnitude", the reinforcement under each; "punishment"; "eating", the ticks at the feeder;
         and "present", the ticks lived, with or without a turn.
     groups, followed
@@ -300,6 +301,7 @@ class RunHistory:
             "behavior": behaviors,
             "chosen": behaviors,
             "paid": behaviors,
+            "paid_in_choice": behaviors,
             "stimulus": stimuli,
             "magnitude": stimuli,
             "punishment": 1,
@@ -356,14 +358,14 @@ class RunHistory:
         acted = events["written"][rows]
         rows, columns, cells = rows[acted], columns[acted], cells[acted]
         behavior, source = events["behavior"][rows], events["source"][rows]
-        free = internals.had_choice(model, events["segment"][rows], events["stimulus"][rows])
+        free, in_choice = internals.had_choice(model, events["segment"][rows], events["stimulus"][rows])
         stimulus = np.minimum(events["stimulus"][rows], MOST_STIMULI - 1)
+        credited, reinforced = np.where(source >= 0, source, behavior) + 1, events["reinforcers"][rows] > 0
         sums |= {
             "behavior": summed("behavior", behavior + 1),
             "chosen": summed("behavior", behavior + 1, free),
-            "paid": summed(
-                "paid", np.where(source >= 0, source, behavior) + 1, events["reinforcers"][rows] > 0
-            ),
+            "paid": summed("paid", credited, reinforced),
+            "paid_in_choice": summed("paid", credited, reinforced & in_choice),
             "stimulus": summed("stimulus", stimulus),
             "magnitude": summed("magnitude", stimulus, events["magnitude"][rows]),
             "punishment": summed("punishment", 0, events["punishment"][rows]),

@@ -103,13 +103,13 @@ def offers(model: OperantModel) -> Array:
     return _offers_by_levers(model).any(axis=0)
 
 
-def had_choice(model: OperantModel, segments: Array, stimuli: Array) -> Array:
-    """Whether several alternatives were on offer in each of these events of the present schedule."""
+def had_choice(model: OperantModel, segments: Array, stimuli: Array) -> tuple[Array, Array]:
+    """Whether several alternatives were on offer in each of these events of the present schedule, and in its phase."""
     several = _offers_by_levers(model).sum(axis=2) > 1
     levers = np.zeros(len(segments), np.int64)
     if len(several) > 1 and isinstance(model, Chamber):
         levers = apparatus_of(model).machine.links["offer"].take(segments, mode="clip")
-    return several[levers, stimuli.clip(max=several.shape[1] - 1)]
+    return several[levers, stimuli.clip(max=several.shape[1] - 1)], several.any(axis=1)[levers]
 
 
 def _offers_by_levers(model: OperantModel) -> Array:

@@ -325,7 +325,9 @@ class Settings:
                 message = message.replace(advice[0], f"Set “{self.label(advice[1])}” to ")
         names = [name for name in self.parameters if "_" in name or name in self.labels]
         for name in names:
-            message = re.sub(rf"(?<![\w.'\"]){name}\b(?![='\"(])", f"“{self.label(name)}”", message)
+            # A plain word, such as "schedule", is a parameter's name only where the sentence is about it.
+            ending = "\\b(?![='\"(])" if "_" in name else "(?= (?:must|is|can|has|needs)\\b)"
+            message = re.sub(rf"(?<![\w.'\"]){name}{ending}", f"“{self.label(name)}”", message)
         return re.sub(r"\d\.\d{12,}", lambda long: f"{float(long[0]):.4g}", message)
 
     def _clear(self, control: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from unittest.mock import ANY
 from urllib.parse import urlencode
 
 import numpy as np
@@ -314,3 +315,31 @@ def test_a_run_that_was_given_up_stops_and_says_why():
         run.advance(10**6)
     assert run.finished
     assert run.clock() == "Tick 100,000, no reinforcer came"
+
+
+def caption_of(chart, model):
+    _, context = solara.render(chart(model), handle_error=False)
+    return context.find(caption=ANY).widget.caption
+
+
+def test_preference_takes_both_shares_from_the_phases_that_have_a_choice():
+    live = chamber(urlencode({"schedule": "VI 10 for 600 then conc VI 60 VI 10 for 600"}))
+    live.run.advance(1200)
+    choice = live.model.totals(by="phase").iloc[1]
+    responses, reinforcers = choice.B1 / (choice.B1 + choice.B2), choice.R1 / (choice.R1 + choice.R2)
+    assert caption_of(Preference, live.model).endswith(
+        f"{responses:.0%} of choices, {reinforcers:.0%} of reinforcers"
+    )
+
+
+def test_the_charts_say_that_a_key_has_been_withdrawn():
+    live = chamber()
+    live.run.advance(300)
+    live.enter("schedule", "EXT")
+    settled(live).run.advance(300)
+    assert caption_of(CumulativeRecord, live.model).count("withdrawn") == 1
+    assert " only. Last " in caption_of(Preference, live.model)
+
+
+def test_a_message_about_schedules_keeps_that_word():
+    assert "a schedule such as" in chamber(schedule="con VI 10 EXT").errors["schedule"]

@@ -248,8 +248,11 @@ def cumulative_plot(course: TimeCourse, organism: Organism, top: float) -> tuple
         plot.line(ticks[drawn], heights, color, width=0.5)  # the pen's return is a hairline
         plot.line(np.insert(ticks[drawn], returns, 0), np.insert(heights, returns, np.nan), color, label=name)
         plot.dots(ticks[pips[:, k]], pen[pips[:, k]], shape="pip", size=4, width=1)
+        if k > len(behavior_names(model)):
+            name += ", withdrawn,"
         totals.append(f"{name} {getattr(organism, f'B{k}'):,} ({getattr(organism, f'R{k}'):,})")
-    plot.dots(ticks[pips[:, 0]], 0, shape="pip", size=4, width=1, label="Reinforcer" if few else "")
+    # Those that follow no response stand above the pens, where no flat line can seem to have earned them.
+    plot.dots(ticks[pips[:, 0]], 1.1 * top, shape="pip", size=4, width=1, label="Reinforcer" if few else "")
     return plot, f"Responses (reinforcers): {', '.join(totals)}"
 
 
@@ -258,14 +261,16 @@ def Preference(model: OperantModel, organism: Organism) -> tuple[Plot, str]:
     """The shares of responses and of reinforcers over a moving 3,000 ticks; with one alternative, its rate.
 
     Only responses for which there was a choice count, so in concurrent chains only those of the initial links.
+    A phase without a choice counts for neither share.
     """
     course, names = TimeCourse(model, organism), behavior_names(model)
     recent, offered = course.history.recent, slice(1, None)
     window = min(WINDOW, len(recent) // 2) if recent.start else WINDOW
     pair, single, colors = len(names) == 2, len(names) == 1, colors_for(names)
-    counted = "behavior" if single or not course["chosen"].any() else "chosen"
-    behavior, paid = course[counted], course["paid"][:, offered]
-    last, last_paid = course.lately(counted, window), course.lately("paid", window)[offered]
+    has_choices = not single and course["chosen"].any()
+    counted, earning = ("chosen", "paid_in_choice") if has_choices else ("behavior", "paid")
+    behavior, paid = course[counted], course[earning][:, offered]
+    last, last_paid = course.lately(counted, window), course.lately(earning, window)[offered]
     word = "responses" if (last == course.lately("behavior", window))[offered].all() else "choices"
     length = tick_seconds(model)
     period = f"{window:,} ticks" if length == 1 else f"{window * length:,g} s"
@@ -283,6 +288,8 @@ def Preference(model: OperantModel, organism: Organism) -> tuple[Plot, str]:
             caption = f"Last {period}: a response on {share(last[1], last.sum() - eating)} of ticks"
         else:
             caption = f"Last {period}: {share(last[1], (last.sum() - eating) * length, '{:.2f}')} responses a second"
+        if len(behavior_names(model, former=True)) > 1:
+            caption = f"{names[0]} only. {caption}"
         if eating:
             caption += ", without the time at the feeder"
         return course.marked(plot, labels=False), caption
