@@ -10,6 +10,7 @@ import peers
 from measure import Result, best, once
 
 RUN = "from operantlab.cli import main; main(['run', 'conc RI 30 RI 60', {}])"
+CLASSROOM = "from operantlab.models import Classroom; Classroom(rng=1).step()"
 
 
 def python(code: str, **environment: str) -> None:
@@ -36,12 +37,14 @@ def cases() -> Iterator[Result]:
     )
     settings = peers.pyetbd_settings([(30, 60)], 1000)
     theirs = f"from pyetbd.experiment_runner import ExperimentRunner as R; R({settings}, log_progress=False).giddyup()"
+    first = cold(theirs)
     yield Result(
         "`operantlab run`, first start",
         cold(small),
         "pyetbd's first start",
-        cold(theirs),
+        first,
         target="within 3×, goal 1×",
     )
+    yield Result("A `Classroom`, first start", cold(CLASSROOM), "pyetbd's first start", first)
     seconds = best(lambda: python(RUN.format("'--n=5000'")), 1) / (5000 * 20_500)
     yield Result("`operantlab run --n 5000`", seconds, "pyetbd", peers.pyetbd().seconds(), "tick")

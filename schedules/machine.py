@@ -7,7 +7,7 @@ starts again, and may end the link. Between ticks, the machine turns to the next
 
 from typing import Any
 
-from ..engine.compile.kernels import Array, Record, kernel
+from ..engine.compile.kernels import Array, Record, deferred, kernel
 from ..engine.compile.random import NEVER, below, geometric, uniform
 from ..engine.compile.scalars import call_python, rarely, word_at
 from ..engine.contract import OTHER
@@ -78,7 +78,7 @@ def shuffle(copy: Record, numbers: Array, order: Array) -> None:
         order[place] = numbers[k]
 
 
-@kernel
+@deferred
 def break_pauses(machine: Machine, arrays: SubjectArrays, numbers: Array, tick: int) -> None:
     """Anyone's response ends a shared pause, before whoever is served first can be paid for it."""
     link = machine.links[machine.copies[0].link]
@@ -134,7 +134,7 @@ def forced_alternative(copy: Record, offered: Array) -> int:
     return alternative
 
 
-@kernel
+@deferred
 def apply_requirements(machine: Machine, arrays: SubjectArrays, number: int, tick: int) -> None:
     """Show the subject's behavior to every requirement of the current link."""
     subject = arrays.now[number]
@@ -364,7 +364,7 @@ def keep_until(arrival: int, delayed: Array, timer: Record, magnitude: float) ->
         due.access = max(due.access, timer.access)
 
 
-@kernel
+@deferred
 def deliver_delayed(machine: Machine, arrays: SubjectArrays, number: int, tick: int) -> None:
     """Deliver what arrives on this tick, whatever the subject is doing."""
     arrivals = machine.delayed[number, tick % machine.delayed.shape[1]]
@@ -491,7 +491,7 @@ def end_phases(machine: Machine, copies: Array, tick: int) -> None:
         turn(machine, c, tick)
 
 
-@kernel
+@deferred
 def turn(machine: Machine, c: int, tick: int) -> None:
     """Leave the current link for whichever is next."""
     copy = machine.copies[c]
@@ -544,7 +544,7 @@ def take_notes(notes: Notes, c: int, link: int) -> None:
         call_python(notes.in_python[0], (c, link))
 
 
-@kernel
+@deferred
 def start_again(machine: Machine, c: int, r: int) -> None:
     """Put a paused requirement back to its start, if it is a fixed time or a ratio. A variable one stays paused."""
     requirement, timer = machine.requirements[r], machine.timers[c, r]
@@ -571,7 +571,7 @@ def begin_session(machine: Machine, c: int, tick: int) -> int:
     return begin_component(machine, c, NONE, tick)
 
 
-@kernel
+@deferred
 def start_afresh(machine: Machine, c: int, phase: Record) -> None:
     """Put all of a phase's timers, ratios and trials back to where they began."""
     copy = machine.copies[c]

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy.special import ndtri
 
-from ...engine.compile.kernels import Array, Record, kernel
+from ...engine.compile.kernels import Array, Record, deferred, kernel
 from ...engine.compile.lanes import (
     LANES,
     Lanes,
@@ -144,7 +144,7 @@ def share_among_holders(size: int, values: int, fitness: Array, holders: Array, 
         store(chances, k, chance if k + LANES <= size else chance * real(1 & (lane_numbers() < size - k)))
 
 
-@kernel
+@deferred
 def choose_two_fittest(state: ETBDState, i: int) -> None:
     """With fewer than two members in the FDF's range, the two fittest are every child's parents, in either order."""
     size, fitness = state.rows[i].population_size, state.work[FITNESS]
@@ -256,7 +256,7 @@ def mutate(state: ETBDState, i: int, population: Array) -> None:
     recode(row, population, False)
 
 
-@kernel
+@deferred
 def mutate_by_variant(state: ETBDState, i: int, population: Array) -> None:
     """The mutation methods of the later literature."""
     row, rolls = state.rows[i], state.work[ROLLS]

@@ -8,7 +8,7 @@ import math
 
 from ...engine import contract
 from ...engine.cohort import add_chances_by_weight
-from ...engine.compile.kernels import Array, Record, implements, kernel
+from ...engine.compile.kernels import Array, Record, deferred, implements, kernel
 from ...engine.compile.random import below, start_wide_stream
 from ...engine.compile.scalars import decay
 from ...engine.contract import OTHER, Consequence
@@ -86,7 +86,7 @@ def draw_behavior(state: ETBDState, i: int, options: Array, stimulus: int) -> in
     return class_of(state, i, options, stimulus, row.emitted)
 
 
-@kernel
+@deferred
 def wait_for_target(state: ETBDState, i: int, options: Array, stimulus: int) -> int:
     """Go through unreinforced generations until a target behavior is emitted. If none is, take one at random."""
     row, behavior = state.rows[i], OTHER
@@ -134,7 +134,7 @@ def credited(state: ETBDState, i: int, behavior: int) -> tuple[int, int]:
     return state.classes[i, behavior, LOW], state.classes[i, behavior, HIGH]
 
 
-@kernel
+@deferred
 def select(state: ETBDState, i: int, context: int, behavior: int, magnitude: float) -> None:
     """Choose parents near the reinforced behavior. A larger reinforcer selects more sharply."""
     row = state.rows[i]
@@ -148,7 +148,7 @@ def select(state: ETBDState, i: int, context: int, behavior: int, magnitude: flo
 # Punishment, in our reading of the abstract of McDowell & Klapes (2019)
 
 
-@kernel
+@deferred
 def punish(state: ETBDState, i: int, context: int, behavior: int, magnitude: float) -> None:
     """Force mutation on the punished class. A punisher of magnitude g is as hard to withstand as g punishers."""
     low, high = credited(state, i, behavior)
@@ -206,7 +206,7 @@ def learn_value(row: Record, stimuli: Array, stimulus: int, consequence: Consequ
 # Generalization, which is our addition: the populations of near stimuli have members in common
 
 
-@kernel
+@deferred
 def share_members(state: ETBDState, i: int, stimulus: int) -> None:
     """Give every other stimulus that has a position the members that it has in common with this one."""
     row, stimuli = state.rows[i], state.stimuli[i]

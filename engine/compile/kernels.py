@@ -1,10 +1,12 @@
 """Numba's settings, in one place.
 
 A `kernel` is compiled into whatever calls it. An `entry` is what Python calls: it is cached on disk and
-runs without the GIL. Neither can allocate, which spares them Numba's reference counting.
+runs without the GIL. A `deferred` kernel becomes an entry when it is first reached. None can allocate, which spares
+them Numba's reference counting.
 """
 
 import hashlib
+import re
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -15,6 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 import numba
 import numpy as np
 from llvmlite.ir import IRBuilder, Value
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import overload, register_jitable
 
 from ..authorship import Author, author_of
@@ -35,6 +38,7 @@ Values = Sequence[Value]
 Intrinsic = tuple["Signature", Callable[[Context, Builder, "Signature", Values], Value]]
 
 _ROOT, _CORE = Path(__file__).parents[2], ("engine", "agents", "schedules")
+_KERNELS = re.compile(rb"@kernel|@deferred|@implements")
 
 SETTINGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 # `lowering` builds on Numba's internals, so kernels are left to a Numba that is later, or that it fails on.
@@ -42,6 +46,8 @@ TESTED_NUMBA = numba.version_info.short <= (0, 68)
 
 if TESTED_NUMBA:
     with suppress(Exception):
+        from .bundles import bundled
+        from .deferred import defer
         from .lowering import Compiler
 
         SETTINGS["pipeline_class"] = Compiler
@@ -66,6 +72,18 @@ def kernel(function: F) -> F:
     return register_jitable(forceinline=True, **SETTINGS)(function)
 
 
+def deferred(function: F) -> F:
+    """Compile a kernel on its own when it is first reached, and keep it on disk for all entries to share.
+
+    This is for a large kernel that many models never reach, or that takes much longer than a call. It must be
+    annotated to return `None` or `int`.
+    """
+    if "pipeline_class" not in SETTINGS:
+        return kernel(function)
+    defer(function, _address_of)
+    return function
+
+
 def implements(operation: Callable[..., Any], state_class: type) -> Callable[[F], F]:
     """Make a function the kernel of an operation of the contract, for one kind of agent's state."""
 
@@ -80,37 +98,58 @@ def implements(operation: Callable[..., Any], state_class: type) -> Callable[[F]
 
 
 @cache
-def entry(function: FunctionType, *kinds: Hashable) -> Callable[..., Any]:
-    """The function, compiled for these kinds of state.
+def _dispatcher(function: FunctionType, *kinds: Hashable) -> "Dispatcher":
+    """What compiles the function for these kinds, and keeps it on disk.
 
     Numba's disk cache misses edits to a callee in another module, and two processes that add different
     signatures to one cache index can take each other's slot. So each compilation gets a name, and thereby
     an index, of its own, made from the kernels' source, the kinds and the target.
-
-    The kinds must settle the arguments' types, which are looked at on the first call only: that takes longer than
-    fifty ticks. With Numba's bounds checks on, every call is looked at, and other types are an error.
     """
     target = (numba.config.CPU_NAME, numba.config.CPU_FEATURES, numba.config.BOUNDSCHECK, *SETTINGS)
     source = source_digest() + _source_outside_core(Path(function.__code__.co_filename))
     digest = hashlib.sha256(source + repr((kinds, target)).encode()).hexdigest()[:12]
     named = FunctionType(function.__code__, function.__globals__, f"{function.__name__}_{digest}")
     named.__qualname__ = named.__name__
-    dispatcher, compiled = numba.njit(nogil=True, **SETTINGS)(named), None
+    dispatcher = numba.njit(nogil=True, **SETTINGS)(named)
     # The digest cannot see edits to a kind that is written elsewhere, so that is compiled in every process.
     if all(author_of(kind) is Author.OPERANTLAB for kind in kinds if isinstance(kind, type)):
         enable_caching(dispatcher, allocates=False)
+    return dispatcher
+
+
+def _address_of(function: FunctionType, signature: "Signature") -> int:
+    with global_compiler_lock:
+        dispatcher = _dispatcher(function, str(signature))
+        dispatcher.compile(signature)
+        (result,) = dispatcher.overloads.values()
+        return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+
+
+@cache
+def entry(function: FunctionType, *kinds: Hashable) -> Callable[..., Any]:
+    """The function, compiled for these kinds of state.
+
+    The kinds must settle the arguments' types, which are looked at on the first call only: that takes longer than
+    fifty ticks. With Numba's bounds checks on, every call is looked at, and other types are an error.
+    """
+    dispatcher, compiled = _dispatcher(function, *kinds), None
 
     def checked(*arguments: Any) -> Any:
-        result = dispatcher(*arguments)
+        result = dispatcher.compile(_types_of(arguments))(*arguments)
         assert len(dispatcher.signatures) == 1, dispatcher.signatures
         return result
 
     def call(*arguments: Any) -> Any:
         nonlocal compiled
-        compiled = compiled or dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        compiled = compiled or dispatcher.compile(_types_of(arguments))
         return compiled(*arguments)
 
     return checked if numba.config.BOUNDSCHECK else call
+
+
+def _types_of(arguments: tuple[Any, ...]) -> tuple[numba.types.Type, ...]:
+    kinds = map(numba.typeof, arguments)
+    return tuple(map(bundled, kinds) if "pipeline_class" in SETTINGS else kinds)
 
 
 @cache
@@ -130,4 +169,4 @@ def _source_outside_core(file: Path) -> bytes:
         return b""
     folders = [init.parent for init in _ROOT.glob("*/__init__.py") if init.parent.name not in _CORE]
     texts = [other.read_bytes() for other in sorted(f for folder in folders for f in folder.rglob("*.py"))]
-    return b"".join([file.read_bytes(), *(t for t in texts if b"@kernel" in t or b"@implements" in t)])
+    return b"".join([file.read_bytes(), *(t for t in texts if _KERNELS.search(t))])

@@ -1,10 +1,11 @@
 """Where our compiled code departs from Numba's usual translation.
 
-Kernels gain speed, and no result depends on it:
+Kernels compile and run faster, and no result depends on it:
 
 - An array index is never counted from the end, which spares a test on each of a tick's many look-ups.
 - Loops stay as written. Most run two or three times, and LLVM's vectorized and unrolled forms are slower there.
-- A kernel is optimized once, inside the entry that calls it, instead of again at each level of calls.
+- A kernel is linked and optimized once, inside the entry that calls it, instead of again at each level of calls.
+- The commonest steps are written in few instructions, and passes that no kernel needs are left out.
 
 In `@jit` code, whole numbers cannot overflow unnoticed, and an error gets the user's line in its traceback.
 
@@ -12,6 +13,7 @@ This subclasses Numba's internals. Where that fails, kernels get Numba's own tra
 """
 
 import operator
+from collections import Counter
 from functools import partial
 from types import FunctionType
 from typing import Any
@@ -19,19 +21,40 @@ from typing import Any
 from llvmlite import binding
 from llvmlite.ir import IRBuilder, Value
 from numba import types
-from numba.core import compiler
+from numba.core import cgutils, compiler
 from numba.core.callconv import CPUCallConv
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import CompilerBase, CompileResult, DefaultPassBuilder, StateDict
-from numba.core.compiler_machinery import PassManager, register_pass
+from numba.core.compiler import CompilerBase, CompileResult, DefaultPassBuilder, Flags, StateDict
+from numba.core.compiler_machinery import CompilerPass, PassManager, register_pass
 from numba.core.cpu import CPUContext
 from numba.core.errors import ForceLiteralArg, TypingError
-from numba.core.ir import Expr, Loc, Var
+from numba.core.ir import Assign, Expr, Loc, Var
 from numba.core.lowering import Lower
+from numba.core.targetconfig import ConfigStack
 from numba.core.typed_passes import NativeLowering
 from numba.core.typing import Signature
+from numba.np.arrayobj import load_item, store_item
 
+from .bundles import ADDRESS
 from .whole_numbers import OPERATORS, WholeNumbers
+
+
+# Numba's passes for what no kernel has, such as closures, whole-array expressions and counted references.
+_NEEDLESS = {
+    "WithLifting",
+    "InlineClosureLikes",
+    "RewriteDynamicRaises",
+    "MakeFunctionToJitFunction",
+    "InlineInlinables",
+    "FindLiterallyCalls",
+    "LiteralUnroll",
+    "LiteralPropagationSubPipelinePass",
+    "NopythonRewrites",
+    "NoPythonSupportedFeatureValidation",
+    "IRLegalization",
+    "AnnotateTypes",
+    "DumpParforDiagnostics",
+}
 
 
 def _unsigned(index: types.Type) -> types.Type:
@@ -48,33 +71,127 @@ def _from_the_start(signature: Signature) -> Signature:
 
 
 class _Lower(Lower):
+    def init(self) -> None:
+        super().init()
+        assigned = Counter(
+            step.target.name for block in self.blocks.values() for step in block.find_insts(Assign)
+        )
+        for step in self.blocks[self.firstblk].find_insts(Assign):
+            if assigned[step.target.name] == 1:  # it has this value everywhere, and so needs no memory
+                self._singly_assigned_vars.add(step.target.name)
+
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        for argument in self.function.args:  # nothing changes a bundle, so LLVM may keep what it has read
+            if argument.type is ADDRESS and not self.fndesc.inline:
+                set.update(argument.attributes, ("noalias", "readonly"))  # llvmlite does not list the second
+
+    def lower_expr(self, result: types.Type, expression: Expr) -> Value:
+        """Loops over a range, in a fifth of Numba's instructions."""
+        if expression.op not in ("getiter", "iternext", "pair_first", "pair_second"):
+            return super().lower_expr(result, expression)
+        builder, kind = self.builder, self.typeof(expression.value.name)
+        if isinstance(kind, types.Pair):
+            return builder.extract_value(
+                self.loadvar(expression.value.name), int(expression.op == "pair_second")
+            )
+        if kind not in (types.range_state64_type, types.range_iter64_type):
+            return super().lower_expr(result, expression)
+        given, made = self.loadvar(expression.value.name), self.context.get_value_type(result)(None)
+        first, stop, step = (builder.extract_value(given, k) for k in range(3))
+        if expression.op == "getiter":
+            parts = [cgutils.alloca_once_value(builder, first), stop, step]
+        else:
+            now, rises = builder.load(first), builder.icmp_signed(">", step, step.type(0))
+            builder.store(builder.add(now, step, flags=["nsw"]), first)
+            parts = [now, builder.select(rises, *(builder.icmp_signed(sign, now, stop) for sign in "<>"))]
+        for k, part in enumerate(parts):
+            made = builder.insert_value(made, part, k)
+        return made
+
     def lower_getitem(
         self, result: types.Type, expression: Expr, value: Var, index: Var, signature: Signature
     ) -> Value:
+        if pointer := self._element(value, index):
+            array = self.typeof(value.name)
+            element = load_item(self.context, self.builder, array, pointer)
+            return self.context.cast(self.builder, element, array.dtype, result)
         return super().lower_getitem(result, expression, value, index, _from_the_start(signature))
 
     def lower_setitem(self, target: Var, index: Var, value: Var, signature: Signature) -> Value:
+        if pointer := self._element(target, index):
+            array, given = self.typeof(target.name), signature.args[2]
+            element = self.context.cast(self.builder, self._cast_var(value, given), given, array.dtype)
+            return store_item(self.context, self.builder, array, element, pointer)
         return super().lower_setitem(target, index, value, _from_the_start(signature))
+
+    def _element(self, container: Var, index: Var) -> Value | None:
+        """The address of one element of a contiguous array, in a fifth of Numba's instructions."""
+        array, indices = self.typeof(container.name), self.typeof(index.name)
+        kinds = list(indices) if isinstance(indices, types.BaseTuple) else [indices]
+        if not (isinstance(array, types.Array) and array.layout == "C" and array.ndim == len(kinds)):
+            return None
+        if self.context.enable_boundscheck or not all(isinstance(kind, types.Integer) for kind in kinds):
+            return None
+        builder, parts, given = self.builder, self.loadvar(container.name), self.loadvar(index.name)
+        field = self.context.data_model_manager[array].get_field_position
+        values = cgutils.unpack_tuple(builder, given) if isinstance(indices, types.BaseTuple) else [given]
+        offset, *others = [
+            self.context.cast(builder, *x, types.uintp) for x in zip(values, kinds, strict=True)
+        ]
+        for axis, value in enumerate(others, 1):
+            offset = builder.add(
+                builder.mul(offset, builder.extract_value(parts, [field("shape"), axis])), value
+            )
+        return builder.gep(builder.extract_value(parts, field("data")), [offset])
 
 
 class _KernelLibrary(JITCodeLibrary):
-    """Keeps its functions for callers to link, and makes no machine code of its own."""
+    """Keeps its functions as they were written, for an entry to link. It makes no machine code."""
 
-    def _optimize_final_module(self) -> None:
-        functions = [function for function in self._final_module.functions if not function.is_declaration]
-        for function in functions:
-            function.linkage = "linkonce_odr"
-        self._shared_module = self._final_module.clone()
-        for function in functions:
-            function.linkage = "available_externally"
+    def _optimize_functions(self, module: binding.ModuleRef) -> None:
+        pass
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def _link_into(self, module: binding.ModuleRef, seen: set[object]) -> None:
+        """Add all that this library calls, at any depth."""
+        for library in self._linking_libraries:
+            if not isinstance(library, _KernelLibrary):
+                module.link_in(library._get_module_for_linking(), preserve=True)
+            elif library not in seen:
+                seen.add(library)
+                module.link_in(library._final_module, preserve=True)
+                library._link_into(module, seen)
+
+    def _get_module_for_linking(self) -> binding.ModuleRef:
+        """The kernel with all that it calls, for a caller that has Numba's own translation."""
+        if self._shared_module is None:
+            module = self._final_module.clone()
+            self._link_into(module, set())
+            for function in module.functions:
+                if not function.is_declaration and function.linkage == binding.Linkage.external:
+                    function.linkage = "linkonce_odr"
+            self._shared_module = module
+        return self._shared_module
 
 
-class _EntryLibrary(JITCodeLibrary):
-    def _optimize_final_module(self) -> None:
+class _EntryLibrary(_KernelLibrary):
+    def finalize(self) -> None:
+        module = self._final_module
+        own = {function.name for function in module.functions if not function.is_declaration}
+        self._link_into(module, set())
+        for function in module.functions:
+            if not function.is_declaration and function.name not in own:
+                function.linkage = "internal"
         options = binding.create_pipeline_tuning_options(speed_level=3)
         options.loop_vectorization = options.loop_unrolling = options.loop_interleaving = False
         builder = binding.create_pass_builder(self._codegen._tm, options)
-        builder.getModulePassManager().run(self._final_module, builder)
+        builder.getModulePassManager().run(module, builder)
+        module.verify()
+        self._shared_module = module
+        self._finalize_final_module()
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -83,10 +200,33 @@ class _Lowering(NativeLowering):
     lowering_class = _Lower
 
     def run_pass(self, state: StateDict) -> bool:
-        library = _KernelLibrary if state.flags.no_cpython_wrapper else _EntryLibrary
+        is_kernel = state.flags.no_compile = state.flags.no_cpython_wrapper
+        library = _KernelLibrary if is_kernel else _EntryLibrary
         state.library = library(state.targetctx.codegen(), state.func_id.func_qualname)
         state.library.enable_object_caching()
-        return super().run_pass(state)
+        super().run_pass(state)
+        if is_kernel:  # Numba finds a callee by the built-in function that calls it, so any new one will do
+            state.cr = state.cr._replace(cfunc=[].copy)
+            state.targetctx.insert_user_function(state.cr.cfunc, state.cr.fndesc, [state.library])
+        return True
+
+
+class _SharedFlags(Flags):
+    """Numba compiles a callee anew for each caller with other flags, so all callers show it these."""
+
+    __hash__ = object.__hash__
+
+
+_FLAGS = _SharedFlags()
+_FLAGS.nrt, _FLAGS.error_model, _FLAGS.forceinline = False, "numpy", True
+
+
+class _Passes(PassManager):
+    def _runPass(self, index: int, step: CompilerPass, state: StateDict) -> None:
+        """Numba would also time, announce and check each pass, which takes longer than most of them do."""
+        step.analysis = self._analysis
+        with ConfigStack().enter(_FLAGS):
+            step.run_pass(state)
 
 
 def replace_lowering(pipeline: PassManager, lowering: type) -> None:
@@ -106,19 +246,24 @@ class Compiler(CompilerBase):
         self._numbas = partial(compiler.Compiler, *arguments, **keywords)
 
     def compile_extra(self, function: FunctionType) -> CompileResult:
-        if not Compiler.has_failed:
-            try:
-                return super().compile_extra(function)
-            except (TypingError, ForceLiteralArg):  # these come before any lowering
-                raise
-            except Exception:
-                pass
-        result = self._numbas().compile_extra(function)
-        Compiler.has_failed = True
-        return result
+        if Compiler.has_failed:
+            return self._numbas().compile_extra(function)
+        try:
+            return super().compile_extra(function)
+        except (TypingError, ForceLiteralArg):  # these come before any lowering
+            raise
+        except Exception:
+            Compiler.has_failed = True  # for the function's callees too
+        try:
+            return self._numbas().compile_extra(function)
+        except Exception:
+            Compiler.has_failed = False  # the fault is the function's
+            raise
 
     def define_pipelines(self) -> list[PassManager]:
-        pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline = _Passes("kernel")
+        passes = DefaultPassBuilder.define_nopython_pipeline(self.state).passes
+        pipeline.passes = [(step, job) for step, job in passes if step.__name__ not in _NEEDLESS]
         replace_lowering(pipeline, _Lowering)
         pipeline.finalize()
         return [pipeline]

@@ -180,15 +180,39 @@ def changed(*arguments, real={0}, **keywords):
     "change",
     [
         "import numba.core.codegen\ndel numba.core.codegen.JITCodeLibrary",
-        REFUSE_US.format("binding.ModuleRef.clone"),
+        "from numba.np import arrayobj" + REFUSE_US.format("arrayobj.load_item"),
+        REFUSE_US.format("binding.ModuleRef.link_in"),
         REFUSE_US.format("binding.create_pass_builder"),
     ],
-    ids=["import", "kernels", "entries"],
+    ids=["import", "kernels", "linking", "entries"],
 )
 def test_kernels_give_the_same_counts_when_our_lowering_fails(change, tmp_path):
     expected, failed = printed(CHAMBER)
     assert failed != TESTED_NUMBA
     assert printed(change + CHAMBER, NUMBA_CACHE_DIR=tmp_path) == [expected, True]
+
+
+LATER = """
+import json
+from numba.core import event
+from operantlab.models import Chamber
+
+compiled = []
+for mutation in ("bit_flip", "gaussian"):
+    with event.install_recorder("numba:compile") as compiles:
+        model = Chamber("RI 5", mutation=mutation, n=1, ticks=200, rng=1)
+        model.run_model()
+    compiled.append(" ".join(each.data["dispatcher"].py_func.__name__ for _, each in compiles.buffer))
+print(json.dumps([compiled, model.totals().to_csv()]))
+"""
+
+
+@pytest.mark.skipif(not TESTED_NUMBA, reason="a later Numba compiles every kernel into its callers")
+def test_a_deferred_kernel_is_compiled_when_it_is_reached_and_is_then_kept(tmp_path):
+    (usual, variant), counts = printed(LATER, NUMBA_CACHE_DIR=tmp_path)
+    assert "recombine" in usual and "mutate_by_variant" not in usual
+    assert "mutate_by_variant" in variant and "recombine" not in variant
+    assert printed(LATER, NUMBA_CACHE_DIR=tmp_path) == [["", ""], counts]
 
 
 def cut_short(content):

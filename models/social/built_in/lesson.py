@@ -6,7 +6,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from ....engine.arrays import record
-from ....engine.compile.kernels import SETTINGS, Array, implements, kernel
+from ....engine.compile.kernels import SETTINGS, Array, deferred, implements, kernel
 from ....engine.compile.random import below, uniform
 from ....engine.contract import OTHER
 from ....engine.state import NO_LOG, SubjectArrays
@@ -174,7 +174,7 @@ def let_teacher_attend(lesson: Lesson, decisions: Decisions, tick: int) -> None:
             reinforce(lesson, decisions, student.member, kind, teacher.magnitude, tick)
 
 
-@kernel
+@deferred
 def play_game(lesson: Lesson, decisions: Decisions) -> None:
     """A tick of the Good Behavior Game."""
     plan, teacher = lesson.plan[0], lesson.teacher[0]

@@ -1,0 +1,61 @@
+"""The call of a kernel that is compiled apart from its callers, when it is first reached."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from llvmlite.ir import IRBuilder, Value
+from numba import types
+from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
+
+_RESULTS = {None: types.none, int: types.int64}
+
+
+def defer(function: Callable[..., Any], address_of: Callable[..., int]) -> None:
+    """Have compiled code call the function at `address_of(function, signature)`, which it asks for once."""
+    result = _RESULTS[function.__annotations__["return"]]
+
+    class Typing(AbstractTemplate):
+        key = function
+
+        def generic(self, arguments: tuple[types.Type, ...], _: object) -> Signature:
+            return result(*map(types.unliteral, arguments))
+
+    infer_global(function, types.Function(Typing))
+
+    @lower_builtin(function, types.VarArg(types.Any))
+    def call(context: BaseContext, builder: IRBuilder, signature: Signature, arguments: list[Value]) -> Value:
+        known = cgutils.add_global_variable(builder.module, cgutils.voidptr_t, "deferred")
+        known.linkage, known.initializer = "internal", cgutils.voidptr_t(None)
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, builder.load(known))):
+            builder.store(_ask(context, builder, partial(address_of, function, signature)), known)
+        kind = context.call_conv.get_function_type(result, signature.args)
+        callee = builder.bitcast(builder.load(known), kind.as_pointer())
+        status, value = context.call_conv.call_function(builder, callee, result, signature.args, arguments)
+        with cgutils.if_unlikely(builder, status.is_error):
+            context.call_conv.return_status_propagate(builder, status)
+        return value
+
+
+def _ask(context: BaseContext, builder: IRBuilder, question: Callable[[], int]) -> Value:
+    """Emit a call of Python for an address. The question is pickled, so that the code can be kept on disk."""
+    python = context.get_python_api(builder)
+    lock = python.gil_ensure()
+
+    def checked(result: Value) -> Value:
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, result)):
+            python.gil_release(lock)
+            context.call_conv.return_exc(builder)
+        return result
+
+    asker = checked(python.unserialize(python.serialize_object(question)))
+    answer = python.call_function_objargs(asker, [])
+    python.decref(asker)
+    address = python.long_as_voidptr(checked(answer))
+    python.decref(answer)
+    python.gil_release(lock)
+    return address
