@@ -24,6 +24,8 @@ _STARTS: dict["Bundle", list[int]] = {}
 
 
 class Bundle(types.NamedTuple):
+    name: str  # short, since it is part of the name of each kernel that takes the bundle
+
     def __init__(self, parts: list[types.Type], cls: type) -> None:
         super().__init__(parts, cls)
         self.name = f"{cls.__name__}_{hashlib.sha256(self.name.encode()).hexdigest()[:16]}"

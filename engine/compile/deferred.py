@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from llvmlite.ir import IRBuilder, Value
+from llvmlite.ir import FunctionType, IntType, IRBuilder, Type, Value, VoidType
 from numba import types
 from numba.core import cgutils
 from numba.core.base import BaseContext
@@ -42,20 +42,44 @@ def defer(function: Callable[..., Any], address_of: Callable[..., int]) -> None:
 
 
 def _ask(context: BaseContext, builder: IRBuilder, question: Callable[[], int]) -> Value:
-    """Emit a call of Python for an address. The question is pickled, so that the code can be kept on disk."""
+    """Emit a call of Python for an address. The question is pickled, so that the code can be kept on disk.
+
+    Ctrl-C would leave a tick half done. So the question is asked again, and the interrupt waits for the entry's end.
+    """
     python = context.get_python_api(builder)
-    lock = python.gil_ensure()
+    lock, interrupted = python.gil_ensure(), cgutils.alloca_once_value(builder, cgutils.false_bit)
+    asking, failed, answered = (builder.append_basic_block() for _ in range(3))
+
+    def call(name: str, result: Type, *arguments: Value) -> Value:
+        kind = FunctionType(result, [each.type for each in arguments])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
     def checked(result: Value) -> Value:
-        with cgutils.if_unlikely(builder, cgutils.is_null(builder, result)):
-            python.gil_release(lock)
-            context.call_conv.return_exc(builder)
+        following = builder.append_basic_block()
+        builder.cbranch(cgutils.is_null(builder, result), failed, following)
+        builder.position_at_end(following)
         return result
 
+    builder.branch(asking)
+    builder.position_at_end(asking)
     asker = checked(python.unserialize(python.serialize_object(question)))
     answer = python.call_function_objargs(asker, [])
     python.decref(asker)
     address = python.long_as_voidptr(checked(answer))
     python.decref(answer)
+    builder.branch(answered)
+
+    builder.position_at_end(failed)
+    matches = call("PyErr_ExceptionMatches", IntType(32), python.get_c_object("PyExc_KeyboardInterrupt"))
+    with builder.if_then(cgutils.is_null(builder, matches)):
+        python.gil_release(lock)
+        context.call_conv.return_exc(builder)
+    python.err_clear()
+    builder.store(cgutils.true_bit, interrupted)
+    builder.branch(asking)
+
+    builder.position_at_end(answered)
+    with builder.if_then(builder.load(interrupted)):
+        call("PyErr_SetInterrupt", VoidType())
     python.gil_release(lock)
     return address

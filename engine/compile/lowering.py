@@ -38,7 +38,6 @@ from numba.np.arrayobj import load_item, store_item
 from .bundles import ADDRESS
 from .whole_numbers import OPERATORS, WholeNumbers
 
-
 # Numba's passes for what no kernel has, such as closures, whole-array expressions and counted references.
 _NEEDLESS = {
     "WithLifting",
@@ -148,6 +147,8 @@ class _Lower(Lower):
 
 class _KernelLibrary(JITCodeLibrary):
     """Keeps its functions as they were written, for an entry to link. It makes no machine code."""
+
+    _shared_module: binding.ModuleRef | None
 
     def _optimize_functions(self, module: binding.ModuleRef) -> None:
         pass

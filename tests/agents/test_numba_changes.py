@@ -215,6 +215,40 @@ def test_a_deferred_kernel_is_compiled_when_it_is_reached_and_is_then_kept(tmp_p
     assert printed(LATER, NUMBA_CACHE_DIR=tmp_path) == [["", ""], counts]
 
 
+INTERRUPTED = """
+import json, signal
+from numba.core import event
+from operantlab.models import Chamber
+
+class Impatient(event.Listener):
+    pressed = False
+    def on_start(self, happened):
+        if not self.pressed and happened.data["dispatcher"].py_func.__name__.startswith("select"):
+            self.pressed = True
+            signal.raise_signal(signal.SIGINT)
+    def on_end(self, happened): ...
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+event.register("numba:compile", Impatient())
+stops, counts = [], []
+for _ in range(2):
+    model = Chamber("RI 5", n=2, ticks=200, rng=1)
+    try:
+        model.run_model()
+    except KeyboardInterrupt:
+        stops.append(len(counts))
+        model.run_model()
+    counts.append(model.totals().to_csv())
+print(json.dumps([stops, counts]))
+"""
+
+
+@pytest.mark.skipif(not TESTED_NUMBA, reason="a later Numba compiles nothing in the middle of a tick")
+def test_ctrl_c_while_a_deferred_kernel_is_compiled_stops_the_run_and_changes_no_count(tmp_path):
+    stops, (interrupted, whole) = printed(INTERRUPTED, NUMBA_CACHE_DIR=tmp_path)
+    assert stops == [0] and interrupted == whole
+
+
 def cut_short(content):
     return content[: len(content) // 2]
 
