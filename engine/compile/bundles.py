@@ -16,7 +16,15 @@ from numba.core import cgutils
 from numba.core.base import BaseContext
 from numba.core.datamodel import DataModelManager
 from numba.core.typing import Signature
-from numba.extending import NativeValue, lower_builtin, lower_getattr_generic, models, register_model, unbox
+from numba.extending import (
+    NativeValue,
+    lower_builtin,
+    lower_cast,
+    lower_getattr_generic,
+    models,
+    register_model,
+    unbox,
+)
 from numba.np.numpy_support import as_dtype
 
 ADDRESS = ir.IntType(64).as_pointer()
@@ -82,6 +90,14 @@ def _by_name(context: BaseContext, builder: IRBuilder, bundle: Bundle, address: 
 @lower_builtin("static_getitem", Bundle, types.IntegerLiteral)
 def _by_number(context: BaseContext, builder: IRBuilder, signature: Signature, args: list[Any]) -> Value:
     return _by_name(context, builder, signature.args[0], args[0], signature.args[0].fields[args[1]])
+
+
+@lower_cast(Bundle, types.BaseNamedTuple)
+def _as_tuple(context: BaseContext, builder: IRBuilder, bundle: Bundle, wanted: Any, address: Value) -> Value:
+    parts = [_by_name(context, builder, bundle, address, name) for name in bundle.fields]
+    return context.make_tuple(
+        builder, wanted, [context.cast(builder, *each) for each in zip(parts, bundle, wanted, strict=True)]
+    )
 
 
 @unbox(Bundle)
