@@ -15,7 +15,7 @@ This subclasses Numba's internals. Where that fails, kernels get Numba's own tra
 import operator
 from collections import Counter
 from functools import partial
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 from llvmlite import binding
@@ -38,10 +38,9 @@ from numba.np.arrayobj import load_item, store_item
 from .bundles import ADDRESS
 from .whole_numbers import OPERATORS, WholeNumbers
 
-# Numba's passes for what no kernel has, such as closures, whole-array expressions and counted references.
+# Numba's passes for what no kernel has, such as whole-array expressions and counted references.
 _NEEDLESS = {
     "WithLifting",
-    "InlineClosureLikes",
     "RewriteDynamicRaises",
     "MakeFunctionToJitFunction",
     "InlineInlinables",
@@ -262,9 +261,11 @@ class Compiler(CompilerBase):
             raise
 
     def define_pipelines(self) -> list[PassManager]:
-        pipeline = _Passes("kernel")
+        pipeline, needless = _Passes("kernel"), _NEEDLESS
+        if not any(isinstance(constant, CodeType) for constant in self.state.func_id.code.co_consts):
+            needless = needless | {"InlineClosureLikes"}  # it defines no function
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state).passes
-        pipeline.passes = [(step, job) for step, job in passes if step.__name__ not in _NEEDLESS]
+        pipeline.passes = [(step, job) for step, job in passes if step.__name__ not in needless]
         replace_lowering(pipeline, _Lowering)
         pipeline.finalize()
         return [pipeline]
