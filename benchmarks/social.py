@@ -1,4 +1,4 @@
-"""Social models, beside the same models in plain Mesa and beside the chamber."""
+"""Social models, beside the same models in plain Mesa and beside the chamber. Those with turns are in `turns`."""
 
 import math
 from collections.abc import Iterator

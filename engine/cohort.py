@@ -37,7 +37,7 @@ TRIAL = record(
 
 class OfKind(NamedTuple):
     state: State
-    numbers: Array
+    numbers: Array  # one below 0 is passed over
 
 
 ByKind = tuple[OfKind, ...]
@@ -84,7 +84,7 @@ class Cohort:
         """
         # Python agents go first, so that they see nobody's new behavior, and a fault in one costs no other a draw.
         if self.in_python:
-            self._emit_in_python(offers)
+            self.emit_in_python(offers)
         self._each_kind(emit_kind, offers)
 
     def learn(self, recall: bool = False, offers: Array = NO_OFFERS) -> None:
@@ -94,7 +94,7 @@ class Cohort:
         """
         self._each_kind(learn_kind, offers)
         if self.in_python:
-            self._learn_in_python(recall, offers)
+            self.learn_in_python(recall, offers)
 
     def weigh(self, trials: Array, chances: Array) -> None:
         """Have every member live through someone else's trials, each a TRIAL, and say what it would have done.
@@ -129,7 +129,8 @@ class Cohort:
                 state, numbers, 0, len(numbers), arrays.now, arrays.options, offers
             )
 
-    def _emit_in_python(self, offers: Array) -> None:
+    def emit_in_python(self, offers: Array) -> None:
+        """The part of `emit` for the members that run in Python."""
         subjects, numbers, restricted = self.subjects, self._python_numbers, offers.size > 0
         for member in self.in_python:  # its own emit may never call the compiled one
             member.meet_stimulus(member.stimulus)
@@ -147,7 +148,8 @@ class Cohort:
         for member in self._with_phenotypes:
             now["phenotype"][member.subject_index] = member.emitted  # type: ignore[attr-defined]
 
-    def _learn_in_python(self, recall: bool, offers: Array) -> None:
+    def learn_in_python(self, recall: bool, offers: Array) -> None:
+        """The same part of `learn`."""
         (now, options, *_), restricted = self.subjects.arrays, offers.size > 0
         if recall:
             for member in self.in_python:
@@ -223,6 +225,8 @@ def emit_kind(
 ) -> None:
     """Have the subjects in `numbers[first:last]` behave, each under its next stimulus."""
     for k in range(first, min(last, numbers.size)):
+        if rarely(numbers[k] < 0):
+            continue
         subject = now[numbers[k]]
         subject.stimulus = subject.next_stimulus
         own = options
@@ -239,6 +243,8 @@ def learn_kind(
 ) -> None:
     """Have the subjects in `numbers[first:last]` learn from their consequences."""
     for k in range(first, min(last, numbers.size)):
+        if rarely(numbers[k] < 0):
+            continue
         s = now[numbers[k]]
         consequence = Consequence(
             s.behavior, s.magnitude, s.punishment, s.next_stimulus, s.terminal, s.new_link, s.observed
@@ -315,6 +321,9 @@ def _for_each_kind(
     def each(by_kind: ByKind, arrays: SubjectArrays, offers: Array | None, first: int, last: int) -> None:
         raise NotImplementedError("only compiled code can call this")
 
+    def none(by_kind: ByKind, arrays: SubjectArrays, offers: Array | None, first: int, last: int) -> None:
+        pass
+
     def only(by_kind: ByKind, arrays: SubjectArrays, offers: Array | None, first: int, last: int) -> None:
         action(by_kind[0].state, by_kind[0].numbers, first, last, arrays.now, arrays.options, offers)
 
@@ -323,7 +332,7 @@ def _for_each_kind(
         each(by_kind[1:], arrays, offers, first, last)
 
     overload(each, jit_options={"forceinline": True, **SETTINGS}, strict=False)(
-        lambda by_kind, *_: only if len(by_kind) == 1 else several
+        lambda by_kind, *_: (none, only, several)[min(len(by_kind), 2)]
     )
     return each
 

@@ -1,101 +1,130 @@
-"""Where organisms take turns, what follows a decision is known only at the next one. So a lesson can wait."""
+"""Where organisms take turns, what follows a decision is known only at the next one. So a lesson can wait.
 
-import itertools
+A lesson is a copy of a subject's tick.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from ...engine.arrays import record
-from ...engine.cohort import NO_OFFERS
-from ...engine.compile.kernels import Array
+from ...engine.compile.kernels import Array, entry, kernel
 from ...engine.compile.random import NEVER
-from ...engine.contract import Consequence
 from ...engine.state import SUBJECT
-from ...engine.subjects import Subjects
-
-FIELDS = ("stimulus", *Consequence._fields, "offer")
-LESSON = record(**{name: SUBJECT[name] for name in FIELDS}, turn=np.int64)  # a turn of 0 is no lesson
+from .turns import ACTING, LEARNING, WHEN, Slate, Turns
 
 
-def lessons_of(subjects: Subjects, numbers: Array) -> Array:
-    """What these subjects have just done and got."""
-    lessons, now = np.zeros(len(numbers), LESSON), subjects.arrays.now
-    for field in FIELDS:
-        lessons[field] = now[field][numbers]
-    return lessons
+class Lessons(NamedTuple):
+    numbers: Array  # [member]
+    waiting: Array  # [member]: the lesson that the next decision completes,
+    waits: Array  # [member]: if there is one
+    held: Array  # [decision, member]: the lessons of this round,
+    when: Array  # [decision, member]: and the turn of each, or NEVER
+    due: Array  # the lessons to teach now,
+    learners: Array  # and the number of the subject that learns each
+    marks: Array  # those of the first slate
 
 
-def teach(subjects: Subjects, numbers: Array, lessons: Array, offers: Array = NO_OFFERS) -> None:
-    """Have each of these subjects learn a lesson. Their present tick stays as it is."""
-    if not len(numbers):
-        return
-    own = lessons_of(subjects, numbers)
-    _put(subjects, numbers, lessons)
-    try:
-        subjects.cohorts.of(numbers).learn(recall=True, offers=offers)
-    finally:
-        _put(subjects, numbers, own)
+@kernel
+def make_due(lessons: Lessons, count: int, k: int, source: Array) -> None:
+    lessons.due[count], lessons.learners[count], lessons.marks[LEARNING, k] = (
+        source[k],
+        lessons.numbers[k],
+        True,
+    )
 
 
-def _put(subjects: Subjects, numbers: Array, lessons: Array) -> None:
-    for field in FIELDS:
-        subjects.arrays.now[field][numbers] = lessons[field]
+def complete(lessons: Lessons, now: Array, marks: Array, first: int, last: int) -> int:
+    """Make due the waiting lessons of those who are about to act, and return how many there are."""
+    count = 0
+    for k in range(first, last):
+        lessons.marks[LEARNING, k] = False
+        if marks[ACTING, k] and lessons.waits[k]:
+            lesson, subject = lessons.waiting[k], now[lessons.numbers[k]]
+            lesson.next_stimulus, lesson.offer, lessons.waits[k] = subject.next_stimulus, subject.offer, False
+            make_due(lessons, count, k, lessons.waiting)
+            count += 1
+    return count
+
+
+def hold(lessons: Lessons, now: Array, slate: Slate, nth: int, foresighted: Array) -> None:
+    """Keep the lessons of the nth decision for those who look ahead, so that they do not learn them at once."""
+    for k in range(lessons.numbers.size):
+        if slate.marks[LEARNING, k] and foresighted[lessons.numbers[k]]:
+            lessons.held[nth, k], lessons.when[nth, k] = now[lessons.numbers[k]], slate.notes[WHEN, k]
+            slate.marks[LEARNING, k] = False
+
+
+@kernel
+def earliest(when: Array, k: int) -> int:
+    """The decision of a member's first lesson that is still held, if it has any."""
+    best = 0
+    for nth in range(1, len(when)):
+        if when[nth, k] < when[best, k]:
+            best = nth
+    return best
+
+
+def release(lessons: Lessons) -> int:
+    """Make each one's first held lesson due, if it is terminal or another has followed. Otherwise it waits."""
+    count = 0
+    for k in range(lessons.numbers.size):
+        nth, lessons.marks[LEARNING, k] = earliest(lessons.when, k), False
+        if lessons.when[nth, k] == NEVER:
+            continue
+        lesson, lessons.when[nth, k] = lessons.held[nth, k], NEVER
+        following = earliest(lessons.when, k)
+        is_followed = lessons.when[following, k] < NEVER
+        if is_followed:
+            lesson.next_stimulus = lessons.held[following, k].stimulus
+        if is_followed or lesson.terminal:
+            make_due(lessons, count, k, lessons.held[nth])
+            count += 1
+        else:
+            lessons.waiting[k], lessons.waits[k] = lesson, True
+    return count
 
 
 class Foresight:
     """Keeps the last lesson of each organism that looks ahead, until its next decision."""
 
-    def __init__(self, subjects: Subjects, decisions: int) -> None:
-        self.subjects, self._decisions, self._turn = subjects, decisions, 0
-        self._of_round: list[tuple[Array, Array]] = []
+    def __init__(self, turns: Turns) -> None:
+        self.turns, self.subjects = turns, turns.subjects
+        self._lessons: Lessons | None = None
 
-    @property
-    def is_needed(self) -> bool:
-        """Whether anyone looks ahead, or ever has."""
-        return bool(self._turn) or self.subjects.foresighted is not None
+    def begin_turn(self, nth: int, first: int, last: int, by_number: bool) -> None:
+        """Some of these members are about to make their nth decision, which completes any lesson that has waited."""
+        turns, lessons = self.turns, self._current()
+        if count := entry(complete)(lessons, self.subjects.arrays.now, turns.slates[nth].marks, first, last):
+            turns.teach(lessons.learners, lessons.due, count, slice(first, last), turns.offers, by_number)
 
-    def begin_turn(self, nth: int, numbers: Array, offers: Array) -> None:
-        """These subjects are about to make their nth decision, which completes any lesson that has waited."""
-        self._turn += 1
-        self._turns[numbers, nth], waiting, now = self._turn, self._waiting, self.subjects.arrays.now
-        due = numbers[waiting["turn"][numbers] > 0]
-        lessons, waiting["turn"][due] = waiting[due], 0
-        for field in ("next_stimulus", "offer"):
-            lessons[field] = now[field][due]
-        teach(self.subjects, due, lessons, offers)
+    def hold(self, nth: int) -> None:
+        """Keep the lessons of the nth decision for those who look ahead."""
+        subjects = self.subjects
+        if subjects.foresighted is not None:
+            self.turns.let_lessons_wait()
+            entry(hold)(
+                self._current(), subjects.arrays.now, self.turns.slates[nth], nth, subjects.foresighted
+            )
 
-    def hold(self, nth: int, numbers: Array) -> Array:
-        """Keep the lessons of the nth decision for those who look ahead. Return the numbers of the others."""
-        foresighted = self.subjects.foresighted
-        if foresighted is None:
-            return numbers
-        held = numbers[foresighted[numbers]]
-        lessons = lessons_of(self.subjects, held)
-        lessons["turn"] = self._turns[held, nth]
-        self._of_round.append((held, lessons))
-        return numbers[~foresighted[numbers]]
-
-    def end_round(self, offers: Array) -> None:
+    def end_round(self) -> None:
         """Teach, in each one's own order, the lessons that are terminal or that another decision has followed."""
-        of_round, self._of_round = self._of_round, []
-        if not of_round:
-            return
-        numbers = np.unique(np.concatenate([held for held, _ in of_round]))
-        table = np.zeros((len(of_round) + 1, len(numbers)), LESSON)
-        table["turn"] = NEVER
-        for row, (held, lessons) in zip(table, of_round, strict=False):
-            row[numbers.searchsorted(held)] = lessons
-        table = np.take_along_axis(table, table["turn"].argsort(axis=0), axis=0)
-        for lessons, following in itertools.pairwise(table):
-            made, followed = lessons["turn"] < NEVER, following["turn"] < NEVER
-            lessons["next_stimulus"][followed] = following["stimulus"][followed]
-            complete = made & (followed | lessons["terminal"])
-            self._waiting[numbers[made & ~complete]] = lessons[made & ~complete]
-            teach(self.subjects, numbers[complete], lessons[complete], offers)
+        turns, lessons = self.turns, self._current()
+        for _ in turns.decisions:
+            if count := entry(release)(lessons):
+                turns.teach(lessons.learners, lessons.due, count, slice(0, turns.size), turns.offers, True)
 
-    @property
-    def _waiting(self) -> Array:
-        return self.subjects.column("lesson", LESSON)
-
-    @property
-    def _turns(self) -> Array:
-        return self.subjects.column("turns", np.int64, self._decisions)
+    def _current(self) -> Lessons:
+        turns, members = self.turns, self.turns.members
+        if self._lessons is None or self._lessons.marks is not turns.slates[0].marks:
+            shape = len(turns.decisions), turns.size
+            self._lessons = Lessons(
+                members.numbers,
+                members.column("waiting lesson", 0, SUBJECT),
+                members.column("lesson waits", False, np.bool_),
+                np.zeros(shape, SUBJECT),
+                np.full(shape, NEVER, np.int64),
+                np.zeros(turns.size, SUBJECT),
+                np.zeros(turns.size, np.int64),
+                turns.slates[0].marks,
+            )
+        return self._lessons

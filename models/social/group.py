@@ -1,7 +1,6 @@
 """Organisms as a rule sees them: arrays with one value for each."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any, NoReturn
 
 import numpy as np
@@ -13,11 +12,11 @@ from ...engine.parameters import parameters_of, suggestion
 from ...schedules.base import Schedule
 from ...schedules.motivation import Motivation, check_spelling
 from .contingency import asked_twice
-from .decisions import ACTED, DID, LARGEST, UNDER
+from .decisions import ACTED, LARGEST, UNDER
 from .members import Members
 from .neighborhood import NOWHERE, Links, Neighborhood, pick_neighbors, sum_neighbors, take_in_order
 from .observation import Observation
-from .roles import IN_MODEL, NumberedRole, RuleError, for_each, one_each
+from .roles import IN_MODEL, Names, NumberedRole, RuleError, for_each, one_each
 from .rounds import Rounds
 from .spaces import own_node, set_edge, weighted_graph
 
@@ -62,6 +61,17 @@ class Truth(int):
 
 
 _TRUTHS = Truth(0), Truth(1)
+_ONE_AGENT = int, Organism, np.integer
+
+
+class _Marks(dict[str, Array]):
+    """For each behavior, which code of DID stands for it. Looking codes up is three times as quick as comparing."""
+
+    def __init__(self, names: Names) -> None:
+        self.names = names
+
+    def __missing__(self, behavior: str) -> Array:
+        return self.setdefault(behavior, np.arange(len(self.names) + 1) == self.names[behavior] + ACTED)
 
 
 class Group:
@@ -81,11 +91,16 @@ class Group:
     _role: NumberedRole | None  # None for everyone
     _acts_as: NumberedRole  # whose behaviors and stimuli the numbers are
     _name: str
+    _marks: _Marks
+    _place: int  # of its part among those of the rounds
     _by_role: dict[str, "Group"]
 
     def __init__(self, rounds: Rounds, role: NumberedRole | None = None) -> None:
         vars(self).update(model=rounds.model, _rounds=rounds, _members=rounds.members, _role=role)
         vars(self).update(_acts_as=role or rounds.roles[0], _name=role.name if role else "")
+        vars(self).update(
+            _place=role.number if role else len(rounds.roles), _marks=_Marks(self._acts_as.behaviors)
+        )
         if role is None:
             by_role, traits = (
                 {r.name: Group(rounds, r) for r in rounds.roles if r.name},
@@ -99,7 +114,7 @@ class Group:
             vars(self).update(by_role, _by_role=by_role)
 
     def __len__(self) -> int:
-        return len(self._numbers)
+        return self._rounds.parts[self._place].size
 
     def __iter__(self) -> Iterator[Organism]:
         return iter(self.agents)
@@ -151,7 +166,7 @@ class Group:
             if span.start <= k < span.stop and self._members.agents[k] is agent:
                 return k - span.start
             raise RuleError(f"agent {agent.unique_id} is not in the group on this tick.")
-        if isinstance(agent, (int, np.integer)) and 0 <= agent < len(self._numbers):
+        if isinstance(agent, (int, np.integer)) and 0 <= agent < len(self):
             return int(agent)
         raise RuleError(f"agent must be one of group.agents, or its index, not {agent!r:.80}.")
 
@@ -247,30 +262,21 @@ class Group:
         """
         if who is NOBODY:
             return OTHER
-        role, everyone = self._acts_as, self._rounds.everyone
-        indices = everyone if self._role is None else everyone[self._span]
-        if stimulus is None and role.decision:
-            stimulus = 0
+        part = self._rounds.parts[self._place]
         if offered is not None:
-            offered = role.behaviors.marked(offered, len(self))
-        if isinstance(who, (int, Organism, np.integer)) and not isinstance(who, bool):
+            offered = part.behaviors.marked(offered, part.size)
+        if who is None:
+            return self._rounds.take_turn(part, stimulus, None, offered).copy()
+        if isinstance(who, _ONE_AGENT) and not isinstance(who, bool):
             k = self.index(who)
-            self._take_turn(indices[k : k + 1], stimulus, None if offered is None else offered[k : k + 1])
-            return max(self._did().item(k) - ACTED, OTHER)
-        if stimulus is not None:
-            stimulus = one_each(role.stimuli.numbers(stimulus), len(self), "stimulus")
-        if who is not None:
-            acting = self._marked(who)
-            indices, offered = indices[acting], None if offered is None else offered[acting]
-            if stimulus is not None and stimulus.ndim:
-                stimulus = stimulus[acting]
-        self._take_turn(indices, stimulus, offered if len(indices) else None)
-        return self.behavior if who is None else np.where(acting, self.behavior, OTHER)
+            offered = None if offered is None else offered[k : k + 1]
+            return self._rounds.take_turn(part.only(k), stimulus, None, offered).item()
+        return self._rounds.take_turn(part, stimulus, self._marked(who), offered).copy()
 
     def did(self, behavior: str, agent: Organism | int | None = None) -> Any:
         """Who just emitted the behavior, or whether one agent did."""
         if agent is None:
-            return self._all_who_did(behavior, bool)
+            return self._marks[behavior][self._rounds.parts[self._place].did]
         return self._truth(self._did().item(self.index(agent)) == self._acts_as.behaviors[behavior] + ACTED)
 
     def counts(self) -> dict[str, int]:
@@ -387,7 +393,7 @@ class Group:
                 memo[key] = self.neighbors(counted, None, weighted)
             return memo[key].item(self.index(agent))
         sums = (
-            self._all_who_did(values, float)
+            self.did(values).astype(float)
             if isinstance(values, str)
             else for_each(values, len(places), "neighbors' value")
         )
@@ -397,7 +403,8 @@ class Group:
     def random_neighbors(self, weighted: bool = False) -> Array:
         """The index of one neighbor of each organism, drawn at random.
 
-        One with no neighbor has its own index. It sits the round out, unless the neighbors are drawn for `observe`.
+        One with no neighbor has its own index. It sits the round out, unless the neighbors are given to `observe`.
+        So to watch one neighbor and play with one, draw twice.
         """
         places, links = self._places(), self._links(weighted)
         if weighted and not (links.weights >= 0).all():
@@ -475,29 +482,17 @@ class Group:
     def _numbers(self) -> Array:
         return self._members.numbers_of(self._role)
 
-    def _take_turn(self, indices: Array, stimulus: Any, offered: Array | None) -> None:
-        role = self._acts_as
-        if stimulus is not None:
-            stimulus = role.stimuli.checked(stimulus, len(indices)) + role.first_stimulus
-        self._rounds.take_turn(role.decision, indices, stimulus, offered)
-
     def _leave_out(self, key: object, partners: Array) -> None:
         """Have those who are their own partners sit the round out."""
         (alone,) = (partners == np.arange(len(partners))).nonzero()
         if len(alone) and self._rounds.playing:
             self._rounds.alone[key] = self._acts_as.decision, alone + self._span.start, partners
 
-    def _all_who_did(self, behavior: str, dtype: type) -> Array:
-        names = self._acts_as.behaviors
-        return _table_for(names[behavior] + ACTED, len(names.listed), dtype)[self._did()]
-
     def _truth(self, value: bool) -> int:
         return value if self._rounds.contingencies.caller is None else _TRUTHS[value]
 
     def _did(self) -> Array:
-        if self._role is None:
-            return self._rounds.decisions[0].acts[DID]
-        return self._rounds.decisions[self._role.decision].acts[DID, self._span]
+        return self._rounds.parts[self._place].did
 
     def _marked(self, who: Any) -> Array:
         marks = np.asarray(who)
@@ -551,7 +546,9 @@ class Society(Group):
         if stimulus is not None or offered is not None:
             self.show(stimulus)
         emitted = super().emit(None, who)
-        return emitted if np.ndim(emitted) or who is NOBODY else self.behavior.item(self.index(who))
+        if np.ndim(emitted):
+            return np.where(emitted == OTHER, OTHER, self.behavior)
+        return OTHER if who is NOBODY else self.behavior.item(self.index(who))
 
     def show(self, stimulus: Any) -> None:
         role = next(iter(self._by_role))
@@ -560,20 +557,16 @@ class Society(Group):
         )
 
     def did(self, behavior: str, agent: Organism | int | None = None) -> Any:
-        marks = self._all_who_did(behavior, bool)
-        return marks if agent is None else self._truth(marks.item(self.index(agent)))
-
-    def counts(self) -> dict[str, int]:
-        counts = [group.counts() for group in self._by_role.values()]
-        return {name: sum(own.get(name, 0) for own in counts) for name in self._members.repertoire.behaviors}
-
-    def _all_who_did(self, behavior: str, dtype: type) -> Array:
         self._members.repertoire.behaviors[behavior]  # raises for a name that no role has
         marks = np.zeros(len(self), bool)
         for group in self._by_role.values():
             if behavior in group._acts_as.behaviors:
                 marks[group._span] |= group.did(behavior)
-        return marks.astype(dtype)
+        return marks if agent is None else self._truth(marks.item(self.index(agent)))
+
+    def counts(self) -> dict[str, int]:
+        counts = [group.counts() for group in self._by_role.values()]
+        return {name: sum(own.get(name, 0) for own in counts) for name in self._members.repertoire.behaviors}
 
 
 def _choose_one(weights: Array, point: float) -> Any:
@@ -606,9 +599,3 @@ def _keep_pairs(members: Members, key: Any, span: slice) -> Array:
     mutual = present & (mates[np.where(present, partners, 0)] == numbers) & (partners != own)
     mates[:] = numbers[_pair_off(own[~mutual], partners)]
     return partners
-
-
-@cache
-def _table_for(code: int, behaviors: int, dtype: type) -> Array:
-    """1 for this code of DID, and 0 for the rest. Looking codes up takes a third of the time of comparing them."""
-    return (np.arange(behaviors + ACTED) == code).astype(dtype)

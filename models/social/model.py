@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -407,18 +408,20 @@ class SocialModel(Compilable, OperantModel):
         """Play a round on each tick through `stop`."""
         clock, rounds, timeline, compiled = self._clock, self._rounds, self._timeline, self._compiled_rule()
         play = (type(self) if self._plays_rounds else SocialModel).round.__get__(self)
+        members, subjects, own = rounds.members, self._subjects, vars(self)
         if clock.tick <= self.warmup:
             rounds.tally[OVERALL] = 0
         while (
             clock.tick < stop
-            and clock.tick < self.ticks
+            and clock.tick < own["ticks"]  # as an attribute, a parameter is slow to read
             and not (self._event_list and self.next_event() <= clock.tick)
         ):
             tick = clock.tick + 1
             if tick > timeline.due:
                 timeline.turn()
             self._notice_departures()
-            rounds.catch_up()
+            if members.version != subjects.version:
+                rounds.catch_up()
             try:
                 if compiled and rounds.can_run_compiled():
                     compiled.run(min(stop, timeline.due))
@@ -515,11 +518,10 @@ class SocialModel(Compilable, OperantModel):
         ]
         if not having:
             raise RuleError(f"{role} has no behavior {behavior!r}.")
-        counts = self._rounds.tally[span, having].sum(axis=0)
+        counts = reduce(np.add, [self._rounds.tally[span, number] for number in having])
+        total = np.add.reduce(counts).item()
         return (
-            float(100 * counts[k] / counts.sum())
-            if counts.any() and (span == RECENT or self._subjects.counting)
-            else np.nan
+            100 * counts.item(k) / total if total and (span == RECENT or self._subjects.counting) else np.nan
         )
 
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...engine.cohort import NO_OFFERS
 from ...engine.compile.kernels import Array
-from .foresight import lessons_of, teach
-from .members import Members
 from .roles import NumberedRole
+from .turns import LEARNING, Turns
 
 
 class Observation(NamedTuple):
@@ -23,15 +23,15 @@ class Observation(NamedTuple):
     payoffs: Array | None  # what the observers take the others to have got, if not what they did get
 
 
-def learn_by_watching(observation: Observation, behaved: Array, under: Array, members: Members) -> None:
+def learn_by_watching(observation: Observation, behaved: Array, under: Array, turns: Turns) -> None:
     """Let observers learn from those who `behaved` in a named way. The records and their own ticks stay as they are.
 
     `under` has the stimulus of each member's turn, or -1 if it had none.
     """
-    seen = behaved[observation.watched]
+    members, seen = turns.members, behaved[observation.watched]
     pairs = np.array([observation.observers[seen], observation.watched[seen]])
     subjects, (observers, watched) = members.subjects, members.numbers[pairs]
-    lessons = lessons_of(subjects, watched)
+    lessons = subjects.arrays.now.take(watched)
     if len(members.repertoire.main) > 1 and observation.nth == 0:
         roles = members.roles[pairs].T
         present = np.where(
@@ -44,7 +44,9 @@ def learn_by_watching(observation: Observation, behaved: Array, under: Array, me
     if observation.payoffs is not None:
         payoffs = observation.payoffs[seen]
         lessons["magnitude"], lessons["punishment"] = np.maximum(payoffs, 0), np.maximum(-payoffs, 0)
-    teach(subjects, observers, lessons)
+    learning = turns.slates[0].marks[LEARNING]
+    learning[:], learning[pairs[0]] = False, True
+    turns.teach(np.ascontiguousarray(observers), lessons, len(lessons), slice(0, turns.size), NO_OFFERS)
 
 
 def _translate(lessons: Array, which: Array, present: Array, role: NumberedRole, other: NumberedRole) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import asarray  # a look-up in np would be a tenth of `one_each`
 
 from ...agents.kinds import AGENTS, Kinds
 from ...engine.compile.kernels import Array
@@ -52,11 +53,16 @@ class Names(dict[str, int]):
             return [self[str(value)] if isinstance(value, str) else value for value in values]
         return values
 
+    def check(self, value: float) -> None:
+        """Refuse a number that stands for none of the names."""
+        if value not in self._numbers:
+            raise RuleError(f"{self.noun} is {value}. It must be {self.expected}")
+
     def checked(self, values: Any, size: int) -> Array:
         """The numbers of these names or numbers: one for each organism, or one for all."""
-        given = one_each(self.numbers(values), size, self.noun)
-        if wrong := set(given.ravel().tolist()) - self._numbers:
-            raise RuleError(f"{self.noun} is {wrong.pop()}. It must be {self.expected}")
+        given = one_each(values, size, self.noun, self)
+        for value in set(given.ravel().tolist()):
+            self.check(value)
         return given.astype(np.int64)
 
     def marked(self, values: Any, size: int) -> Array:
@@ -78,13 +84,15 @@ class Names(dict[str, int]):
         return f"one of {listed:.400}. To have more, declare them."
 
 
-def one_each(values: Any, size: int, what: str) -> Array:
-    """The values as an array of numbers: one for each organism, or one for all."""
+def one_each(values: Any, size: int, what: str, names: Names | None = None) -> Array:
+    """The values as an array of numbers: one for each organism, or one for all. They can be among the `names`."""
     try:
-        array = np.asarray(values)
+        array = asarray(values)
     except ValueError:  # ragged
-        array = np.asarray(None)
+        array = asarray(None)
     if array.dtype.kind not in "biuf":
+        if names:
+            return one_each(names.numbers(values), size, what)
         raise RuleError(f"{what} must be numbers, not {values!r:.80}.")
     if array.shape != (size,) and array.ndim:
         fix = " In rule_for, ask the group with agent=agent." if array.shape == (size, size) else ""

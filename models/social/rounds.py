@@ -10,11 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ...agents.organism import Organism
-from ...engine.cohort import NO_OFFERS, Cohort
+from ...engine.cohort import NO_OFFERS
 from ...engine.compile.kernels import Array, entry
-from ...engine.state import (
-    Log,
-)
 from ..records import Records
 from .contingency import Contingencies
 from .decisions import (
@@ -22,7 +19,6 @@ from .decisions import (
     ACTS,
     BEHAVIOR,
     DID,
-    DONE,
     FIELDS,
     GIVEN,
     LARGEST,
@@ -33,26 +29,41 @@ from .decisions import (
     STIMULUS,
     TERMINAL,
     UNDER,
-    WAITING,
     Decisions,
-    all_behave,
-    all_learn,
-    end_trials,
     first_fault,
     judge_once,
     live,
-    note,
-    settle,
 )
 from .foresight import Foresight
 from .members import ABSENT, Members
 from .neighborhood import Neighborhood
 from .observation import Observation, learn_by_watching
 from .roles import NumberedRole, RuleError, one_each
+from .turns import (
+    ACTING,
+    BEGIN,
+    CUE,
+    EMIT,
+    EMITTED,
+    END_TRIALS,
+    LEARN,
+    LEARNING,
+    NOTE,
+    RETURN,
+    SETTLE,
+    SETTLED,
+    SOME,
+    WHEN,
+    WHOLE_TURN,
+    Slate,
+    Turns,
+)
 
 if TYPE_CHECKING:
     from .group import Group
     from .model import SocialModel
+
+ONLY_REINFORCEMENT = 1 << REINFORCEMENT
 
 
 class Outcome(NamedTuple):
@@ -77,6 +88,37 @@ class Outcome(NamedTuple):
     terminal: Any = None
 
 
+class Part:
+    """The members of one role, or all members, and their places in the arrays of a round."""
+
+    def __init__(self, decisions: Decisions, slate: Slate, span: slice, role: NumberedRole) -> None:
+        self.decisions, self.slate, self.span, self.role = decisions, slate, span, role
+        self.nth, self.behaviors, self.stimuli = role.decision, role.behaviors, role.stimuli
+        self.first, self.last, self.size = span.start, span.stop, span.stop - span.start
+        self.did, self.given = decisions.acts[DID, span], decisions.acts[GIVEN, span]
+        self.paid, self.shown = decisions.values[REINFORCEMENT, span], slate.shown[span]
+        self.acting, self.emitted = slate.marks[ACTING, span], slate.notes[EMITTED, span]
+        self._single: dict[int, Part] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Part, (self.decisions, self.slate, self.span, self.role)  # a copy of a view would be no view
+
+    def only(self, k: int) -> "Part":
+        """The part that has just the kth of these members."""
+        if k not in self._single:
+            span = slice(self.first + k, self.first + k + 1)
+            self._single[k] = Part(self.decisions, self.slate, span, self.role)
+        return self._single[k]
+
+    def write_down(self, outcome: Any) -> None:
+        """Put what a rule returned for these members in its place."""
+        if outcome is not None and not isinstance(outcome, Outcome):
+            self.paid[...] = one_each(outcome, self.size, "reinforcement")
+            self.given.fill(ONLY_REINFORCEMENT)
+        else:
+            write_down(outcome or Outcome(), self.decisions, self.span, self.role)
+
+
 class Rounds:
     """Runs the rounds of a model. A simultaneous rule is a round with one turn, in which everyone acts.
 
@@ -84,6 +126,8 @@ class Rounds:
     ----------
     decisions
         First those of each member in its own role, and then those of each role that another's members play.
+    parts
+        One for each role, and last one for everyone.
     this_turn
         What has been worked out for the whole group since anyone last acted.
     playing
@@ -93,6 +137,7 @@ class Rounds:
     """
 
     decisions: list[Decisions]
+    parts: list[Part]
     everyone: Array
 
     def __init__(self, model: "SocialModel", members: Members, records: Records, takes_turns: bool) -> None:
@@ -106,19 +151,15 @@ class Rounds:
         )
         self.tally = np.zeros((2, len(self.roles), len(members.repertoire.behaviors)))
         self.alone: dict[object, tuple[int, Array, object]] = {}
-        self.takes_turns = takes_turns
-        self._foresight = Foresight(self.subjects, 1 + self.roles[-1].decision)
-        self._options, self._offers = (
-            members.repertoire.options.copy(),
-            NO_OFFERS,
-        )  # the usual, and this round's
+        self.takes_turns, self._learning = takes_turns, END_TRIALS | LEARN if takes_turns else LEARN
+        self.turns = Turns(members)
+        self._foresight, self._options = Foresight(self.turns), members.repertoire.options.copy()
         self.playing = False
         # Observation has its own stream, so that a weight of 0 changes no other draw.
         self.attention = self.subjects.seeds.generator("observation")
         self.observations: list[Observation] = []
-        self._turns: list[Cohort] = []
-        self._unanswered: Cohort | None = None  # who behaved before a rule that failed
-        self._at_once: Cohort | None = None  # who behaved in one call
+        self._together = False  # whether the last turn was given to everyone
+        self._unanswered: Array | None = None  # the members who behaved before a rule that failed
         self._progress = np.zeros(3, np.int64)
         self._line_up()
 
@@ -127,110 +168,87 @@ class Rounds:
         if self.members.is_stale:
             born = np.arange(self.members.admitted, len(self.subjects.everyone_ever))
             known = np.concatenate([self.members.numbers, born])
-            newcomers, self._turns = self.members.catch_up(), []
-            self._unanswered = self._at_once = None
+            newcomers, self._unanswered = self.members.catch_up(), None
             for number in known[self.members.indices(known) == ABSENT].tolist():
                 self.subjects.let_go(number)
             self._line_up()
             self.neighborhood.settle_in(newcomers)
 
-    def take_turn(
-        self, nth: int, indices: Array, stimuli: Array | None, offered: Array | None = None
-    ) -> None:
-        """Have these members make their nth decision, under these stimuli or else the ones that they have.
+    def take_turn(self, part: Part, stimulus: Any, who: Array | None, offered: Array | None) -> Array:
+        """Have these members decide, or those of them who are marked, under a stimulus or else the ones they have.
 
-        `offered` has a row for each, which marks the behaviors that it can choose from.
+        `offered` has a row for each, which marks the behaviors that it can choose from. The result is `part.emitted`.
         """
+        turns, steps = self.turns, WHOLE_TURN
+        if stimulus is not None or part.nth:
+            stimulus = one_each(0 if stimulus is None else stimulus, part.size, "stimulus", part.stimuli)
+            if not stimulus.ndim:
+                part.stimuli.check(stimulus.item())
+            part.shown[...] = stimulus
+            steps |= CUE
         if not self.playing:
             raise RuleError("organisms can emit only in a round.")
-        subjects, decisions, whole = self.subjects, self.decisions[nth], indices is self.everyone
-        if self._turns and np.count_nonzero(decisions.acts[DID][indices]):
-            done = decisions.acts[DID][indices]
+        if who is not None:
+            part.acting[...] = who
+            steps |= SOME
+        turn = turns.current(part.nth)
+        if turns.in_steps or offered is not None or self._unanswered is not None:
+            fault = self._take_turn_in_steps(part, steps, offered)
+        else:
+            fault = turns.take_turn(turn, steps, part.first, part.last)
+        if fault != NO_FAULT:
+            if stimulus is not None and stimulus.ndim:
+                part.stimuli.check(stimulus.item(fault - part.first))
             raise RuleError(
-                f"agent {self.members.agents[indices[done.argmax()]].unique_id} has had its turn. "
+                f"agent {self.members.agents[fault].unique_id} has had its turn. "
                 "For a second decision in a round, declare a Role that is played_by the first."
             )
-        numbers = decisions.numbers if whole else decisions.numbers[indices]
-        if nth:
-            own_stimuli = subjects.arrays.now["next_stimulus"][numbers]
-        if stimuli is not None:
-            subjects.arrays.now["next_stimulus"][numbers] = stimuli
-        if offered is not None:
-            decisions.acts[OFFER, indices] = self._tables_for(
-                offered, self.roles[decisions.roles[indices[0]]]
-            )
-        if self._offers.size:
-            subjects.arrays.now["offer"][numbers] = decisions.acts[OFFER, indices]
-        if not self.members.is_stale:
-            acting = subjects.everyone if whole else subjects.cohorts.of(numbers)
-        else:  # whoever has just been removed takes no turn
-            alive = np.array([number in subjects.present for number in numbers.tolist()], bool)
-            indices, acting = indices[alive], subjects.cohorts.of(numbers[alive])
-        if self.takes_turns and self._foresight.is_needed:
-            self._foresight.begin_turn(nth, acting.numbers, self._offers)
-        if (
-            acting is not self._unanswered
-            or stimuli is not None
-            or len(self.decisions) > 1
-            or self._offers.size
-        ):
-            acting.emit(self._offers)
-        self._restore_options()
-        entry(note)(subjects.arrays.now, decisions, indices, stimuli is not None)
-        self._turns.append(acting)
-        self.this_turn.clear()
-        if nth:
-            subjects.arrays.now["next_stimulus"][numbers] = own_stimuli
-        self.contingencies.check_answers()
+        if self.this_turn:
+            self.this_turn.clear()
+        if self.contingencies.this_tick:
+            self.contingencies.check_answers()
+        return part.emitted
 
     def all_take_turn(self) -> None:
-        """The one turn of a simultaneous round. Where all are compiled, it takes one call, and so does its end."""
-        everyone = self.subjects.everyone
-        if (
-            everyone.in_python
-            or self._unanswered
-            or self._turns
-            or not everyone.kinds
-            or self.members.is_stale
-            or self.takes_turns
-        ):
-            return self.take_turn(0, self.everyone, None)
-        entry(all_behave, *everyone.kinds)(everyone.by_kind, self.subjects.arrays, self.decisions[0])
-        self._turns, self._at_once = [everyone], everyone
-        self.this_turn.clear()
-        return None
+        """The one turn of a simultaneous round."""
+        self.take_turn(self.parts[-1], None, None, None)
 
     def play(self, round_: Callable[["Group"], Any], group: "Group", tick: int, stop: int) -> None:
         """Run one round. If it fails, nothing is counted or learned."""
-        subjects, first, further = self.subjects, self.decisions[0], self.decisions[1:]
-        self._turns, self.observations, self.playing, self._at_once = [], [], True, None
-        for decisions in self.decisions:
-            decisions.acts.fill(0)
-        self.contingencies.this_tick.clear()
-        self.alone.clear()
-        self._offers = NO_OFFERS
+        turns, contingencies = self.turns, self.contingencies
+        for acts in self._acts:
+            acts.fill(0)
+        if contingencies.this_tick or self.alone or self.observations or turns.offers is not NO_OFFERS:
+            contingencies.this_tick.clear()
+            self.alone, self.observations = {}, []
+            turns.use(NO_OFFERS, turns.log)
+        self.playing = True
         try:
             self._write_down(round_(group))
-            for nth, indices, _ in self.alone.values():
-                self.decisions[nth].acts[:, indices] = 0
-            if self.contingencies.running:
-                self.contingencies.run_unasked(tick)
-            log = self.records.log_for(self._logged, tick, stop)
-            everyone = self._at_once
-            if everyone and not (further or self.observations or self.alone or self.members.is_stale):
-                self._progress[DONE], self._progress[WAITING] = tick - 1, True
-                return self._end(entry(all_learn, *everyone.kinds), everyone.by_kind, log=log)
-            for decisions in further:
-                self._check(entry(first_fault)(decisions), decisions)
-            self._check(entry(settle)(subjects.arrays, first, 0, tick, log), first)
+            if self.alone:
+                for nth, indices, _ in self.alone.values():
+                    self.decisions[nth].acts[:, indices] = 0
+            if contingencies.running:
+                contingencies.run_unasked(tick)
+            if self.records.events:
+                turns.use(turns.offers, self.records.log_for(self._logged, tick, stop))
+            if self._further:
+                for decisions in self._further:
+                    self._check(entry(first_fault)(decisions), decisions)
+            foresees = self.takes_turns and (turns.lessons_wait or self.subjects.foresighted is not None)
+            turn, steps = turns.current(0), SETTLE if foresees else SETTLE | self._learning
+            fault = turns.end_round(turn, steps, 0, turns.size, tick)
+            if fault != NO_FAULT:
+                self._check(fault, turn.decisions)
         except BaseException:
-            self._unanswered = self._turns[0] if self._turns and self.clock.tick < tick else None
+            self._note_failure(tick)
             raise
         finally:
             self.playing = False
+            self.this_turn.clear()
         self.clock.tick, self._unanswered = tick, None
-        self.this_turn.clear()
-        return self._learn(tick, log)
+        if foresees or turns.in_steps or self._further or self.observations:
+            self._finish_round(tick, foresees)
 
     def rule_for_each(
         self, rule_for: Callable[[Organism, "Group"], Any], part: "Group", group: "Group"
@@ -249,15 +267,22 @@ class Rounds:
         """Whether ticks need no Python, if the rule needs none."""
         everyone = self.subjects.everyone
         return bool(everyone.kinds) and not (
-            everyone.in_python or self._unanswered or self.contingencies.running
+            everyone.in_python or self._unanswered is not None or self.contingencies.running
         )
 
     def run_compiled(self, state: Any, stop: int) -> None:
         """Run rounds through tick `stop` without leaving compiled code, under the rule that has this state."""
-        everyone, tick = self.subjects.everyone, self.clock.tick
+        everyone, tick, decisions = self.subjects.everyone, self.clock.tick, self.decisions[0]
         self._progress[:] = tick, stop, False
         log = self.records.log_for(self._logged, tick + 1, stop)
-        self._end(entry(live, state.__class__, *everyone.kinds), everyone.by_kind, state, log=log)
+        run = entry(live, state.__class__, *everyone.kinds)
+        try:
+            fault = run(everyone.by_kind, state, self.subjects.arrays, decisions, self._progress, log)
+            self._check(fault, decisions)
+        finally:
+            self.clock.tick, _, waiting = self._progress.tolist()
+            self._unanswered = self.everyone if waiting else None
+            self.this_turn.clear()
 
     def judge(self, state: Any) -> Array:
         """Apply a compiled rule to the behavior of this round. Return the fields of its outcome."""
@@ -267,20 +292,92 @@ class Rounds:
         entry(judge_once, state.__class__)(state, decisions, self.clock.tick + 1)
         return decisions.values
 
-    def _tables_for(self, offered: Array, role: NumberedRole) -> Array:
-        """Add this round's tables of options for these rows of marks, and return the table of each."""
-        rows, which = np.unique(offered, axis=0, return_inverse=True)
+    def _take_turn_in_steps(self, part: Part, steps: int, offered: Array | None) -> int:
+        """Begin a turn, do what Python must do once the stimuli are shown, and take the remaining steps."""
+        turns, nth, first, last = self.turns, part.nth, part.first, part.last
+        if self.members.is_stale:  # whoever has just been removed takes no turn
+            numbers, present = self.members.numbers[part.span].tolist(), self.subjects.present
+            alive = np.array([number in present for number in numbers], bool)
+            part.acting[...] = alive & part.acting if steps & SOME else alive
+            steps |= SOME
+        if offered is not None:
+            self._offer(part, offered, part.acting if steps & SOME else slice(None))
+        turn, self._together = turns.current(nth), part is self.parts[-1] and not steps & SOME
+        fault = turns.take_turn(turn, steps & ~(EMIT | NOTE), first, last)
+        if fault != NO_FAULT:
+            return fault
+        if turns.lessons_wait:
+            self._foresight.begin_turn(nth, first, last, self._together)
+        if (
+            self._unanswered is not None
+            and not (steps & CUE or self._further or turns.offers.size)
+            and np.array_equal(self._unanswered, first + np.flatnonzero(part.acting))
+        ):
+            steps &= ~EMIT  # their behavior still waits for its consequence
+        elif turns.in_python:
+            turns.cohort(nth, ACTING, first, last, self._together).emit_in_python(turns.offers)
+        turn = turns.current(nth)
+        turns.take_turn(turn, steps & ~BEGIN, first, last)
+        self._restore_options()
+        return NO_FAULT
+
+    def _note_failure(self, tick: int) -> None:
+        """Let those who had the first turn keep their behavior, unless it was the learning that failed."""
+        when, self._unanswered = self.turns.slates[0].notes[WHEN], None
+        acted = self.decisions[0].acts[DID] > 0
+        if self.turns.progress[SETTLED] == tick:
+            self.clock.tick = tick
+        elif acted.any():
+            self._unanswered = np.flatnonzero(when == when[acted].min())
+
+    def _finish_round(self, tick: int, foresees: bool) -> None:
+        """All that is left once the first decision is settled."""
+        turns = self.turns
+        by_number = self._together and not (self._further or self.alone or foresees)
+        for nth, decisions in enumerate(self.decisions):
+            if nth:
+                turn = turns.current(nth)
+                turns.end_round(turn, SETTLE if foresees else SETTLE | self._learning, 0, turns.size, tick)
+            if foresees:
+                self._foresight.hold(nth)
+                turn = turns.current(nth)
+                turns.end_round(turn, self._learning, 0, turns.size, tick)
+            if turns.in_python:
+                learners = turns.cohort(nth, LEARNING, 0, turns.size, by_number)
+                learners.learn_in_python(bool(self._further), turns.offers)
+            self._restore_options()
+            for observation in self.observations:
+                if observation.nth == nth:
+                    did, under = decisions.acts[DID], decisions.acts[UNDER]
+                    learn_by_watching(observation, did >= ACTED, np.where(did, under, -1), turns)
+            if nth:
+                turn = turns.current(nth)
+                turns.end_round(turn, RETURN, 0, turns.size, tick)
+        if foresees:
+            self._foresight.end_round()
+            self._restore_options()
+
+    def _offer(self, part: Part, offered: Array, who: Array | slice) -> None:
+        """Add this round's tables of options for these rows of marks, and give each who acts its own."""
+        turns, role, (rows, which) = (
+            self.turns,
+            part.role,
+            np.unique(offered[who], axis=0, return_inverse=True),
+        )
+        if not len(rows):
+            return
         if not (role.may_idle or rows.any(axis=1).all()):
             raise RuleError("an organism is offered nothing. Leave it out of the turn with who=.")
         tables = np.repeat(self._options[None], len(rows), axis=0)
         tables[:, role.first_stimulus : role.first_stimulus + len(role.stimuli), 1 : rows.shape[1] + 1] = (
             rows[:, None]
         )
-        self._offers = np.concatenate([self._offers if self._offers.size else self._options[None], tables])
-        return len(self._offers) - len(rows) + which.ravel()
+        offers = np.concatenate([turns.offers if turns.offers.size else self._options[None], tables])
+        part.decisions.acts[OFFER, part.span][who] = len(offers) - len(rows) + which.ravel()
+        turns.use(offers, turns.log)
 
     def _restore_options(self) -> None:
-        if self._offers.size:
+        if self.turns.offers.size:
             self.subjects.arrays.options[:] = self._options
 
     def _line_up(self) -> None:
@@ -300,73 +397,36 @@ class Rounds:
             if role.decision or not role.number
         ]
         self._logged = np.tile(members.numbers, len(self.decisions))
+        self._acts, self._further = [decisions.acts for decisions in self.decisions], self.decisions[1:]
+        self.turns.line_up(self.decisions)
+        spans = [*((role, members.span_of(role)) for role in self.roles), (self.roles[0], slice(0, size))]
+        self.parts = [
+            Part(self.decisions[role.decision], self.turns.slates[role.decision], span, role)
+            for role, span in spans
+        ]
+        self._named_parts = {part.role.name: part for part in self.parts[:-1] if part.role.name}
 
     def _write_down(self, outcome: Any) -> None:
         if outcome is None:
             raise RuleError("it returned nothing. Return each organism's reinforcement, or an Outcome.")
-        if isinstance(outcome, dict) and self.roles[0].name:
-            roles = self.members.repertoire.roles
+        parts = self._named_parts
+        if parts and isinstance(outcome, dict):
             for name, values in outcome.items():
-                if name not in roles:
-                    raise RuleError(f"there is no role {name!r}. The roles are: {', '.join(roles)}.")
-                write_down(
-                    values,
-                    self.decisions[roles[name].decision],
-                    self.members.span_of(roles[name]),
-                    roles[name],
-                )
-        elif len(self.decisions) > 1:
+                if name not in parts:
+                    raise RuleError(f"there is no role {name!r}. The roles are: {', '.join(parts)}.")
+                parts[name].write_down(values)
+        elif self._further:
             raise RuleError(
                 "organisms decide in several roles. Return {role: payoffs}, for each decision its own."
             )
+        elif len(self.roles) > 1 and isinstance(outcome, Outcome):
+            write_down(outcome, self.decisions[0], self.parts[-1].span, None)
         else:
-            write_down(
-                outcome,
-                self.decisions[0],
-                self.members.span_of(None),
-                self.roles[0] if len(self.roles) == 1 else None,
-            )
+            self.parts[-1].write_down(outcome)
 
     def _check(self, fault: int, decisions: Decisions) -> None:
         if fault != NO_FAULT:
             raise complaint(fault, decisions, self.members.agents, self.roles)
-
-    def _end(self, call: Callable[..., int], *arguments: Any, log: Log) -> None:
-        """Call compiled code that ends rounds, and follow its progress also if it fails."""
-        subjects, decisions, progress = self.subjects, self.decisions[0], self._progress
-        try:
-            self._check(call(*arguments, subjects.arrays, decisions, progress, log), decisions)
-        finally:
-            self.clock.tick, _, waiting = progress.tolist()
-            self._unanswered = subjects.everyone if waiting else None
-            self.this_turn.clear()
-
-    def _learn(self, tick: int, log: Log) -> None:
-        subjects, foresees = self.subjects, self.takes_turns and self._foresight.is_needed
-        only_turn = len(self._turns) == len(self.decisions) == 1 and not (self.alone or foresees)
-        for nth, decisions in enumerate(self.decisions):
-            (acted,) = decisions.acts[DID].nonzero()
-            numbers, now = decisions.numbers[acted], subjects.arrays.now
-            # An organism stays under the stimulus of its own role.
-            own = {field: now[field][numbers] for field in ("next_stimulus", "behavior") if nth}
-            if nth:
-                now["next_stimulus"][numbers] = decisions.acts[UNDER][acted]
-                entry(settle)(subjects.arrays, decisions, nth, tick, log)
-            at_once = self._foresight.hold(nth, numbers) if foresees else numbers
-            if self.takes_turns:
-                entry(end_trials)(now, decisions, nth)
-            learners = self._turns[0] if only_turn else subjects.cohorts.of(at_once)
-            learners.learn(len(self.decisions) > 1, self._offers)
-            self._restore_options()
-            for observation in self.observations:
-                if observation.nth == nth:
-                    did, under = decisions.acts[DID], decisions.acts[UNDER]
-                    learn_by_watching(observation, did >= ACTED, np.where(did, under, -1), self.members)
-            for field, values in own.items():
-                subjects.arrays.now[field][numbers] = values
-        if foresees:
-            self._foresight.end_round(self._offers)
-            self._restore_options()
 
 
 def gather(outcomes: Sequence[Any], group: "Group") -> Outcome:
@@ -390,14 +450,10 @@ def _unchanged(field: int, group: "Group") -> list[int]:
     return [0] * len(group)
 
 
-def write_down(outcome: Any, decisions: Decisions, span: slice, role: NumberedRole | None) -> None:
+def write_down(outcome: Outcome, decisions: Decisions, span: slice, role: NumberedRole | None) -> None:
     """Put what a rule returned for a role in its place. With no `role`, it is for several roles at once."""
     given, size = 0, span.stop - span.start
-    if not isinstance(outcome, Outcome) and outcome is not None:
-        decisions.values[REINFORCEMENT, span] = one_each(outcome, size, "reinforcement")
-        decisions.acts[GIVEN, span] = 1 << REINFORCEMENT
-        return
-    for field, values in enumerate(outcome or ()):
+    for field, values in enumerate(outcome):
         if values is None:
             continue
         if field in (STIMULUS, BEHAVIOR):

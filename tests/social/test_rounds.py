@@ -260,3 +260,55 @@ def test_nobody_takes_a_turn_when_nobody_is_chosen():
 def test_marks_are_not_taken_for_whom_to_watch():
     with pytest.raises(RuleError, match="whom must be indices"):
         game(lambda model, group: group.observe(group.is_a("buyer"))).step()
+
+
+@pytest.mark.parametrize("wrong", [3, -1, 1.5, np.nan])
+def test_a_stimulus_is_checked_for_each_who_acts_and_for_no_other(wrong):
+    def show(who):
+        return game(
+            lambda _, group: {"buyer": 0 * group.buyer.emit(np.array([1, wrong]), who=who)}, agent="q"
+        )
+
+    show([True, False]).step()
+    with pytest.raises(RuleError, match=f"stimulus is {wrong}. It must be one of 0"):
+        show([False, True]).step()
+
+
+def haggle(model, group):
+    price = group.seller.emit()
+    vars(model).get("meanwhile", int)()
+    buys = group.buyer.emit(price) == 1
+    return {"seller": buys * price, "buyer": buys * (1.5 - price)}
+
+
+@pytest.mark.parametrize("gamma", [0, 0.9])
+def test_a_birth_that_is_refused_between_two_turns_changes_nothing(gamma):
+    def refused():
+        with pytest.raises(ValueError, match="initial_values"):
+            QLearner(model, initial_values=[1] * 7)
+
+    model, plain = (game(haggle, agent="q", ticks=40, gamma=gamma) for _ in range(2))
+    model.meanwhile = refused
+    model.run_model(), plain.run_model()
+    assert model.organisms[0].q_values.any()
+    assert [o.q_values.tolist() for o in model.organisms] == [o.q_values.tolist() for o in plain.organisms]
+
+
+@pytest.mark.parametrize("gamma", [0, 0.9])
+def test_a_round_that_fails_after_its_first_turn_goes_on_as_if_it_had_not(gamma):
+    model, plain = (game(haggle, agent="q", ticks=40, gamma=gamma) for _ in range(2))
+    model.advance(10)
+    model.meanwhile = lambda: 1 / 0
+    with pytest.raises(ZeroDivisionError):
+        model.advance(1)
+    del model.meanwhile
+    model.run_model(), plain.run_model()
+    pd.testing.assert_frame_equal(model.events(), plain.events())
+
+
+def test_a_copy_keeps_the_lessons_that_wait():
+    model = game(haggle, agent="q", ticks=40, gamma=0.9)
+    model.advance(10)
+    twin = copy.deepcopy(model)
+    twin.run_model(), model.run_model()
+    assert [o.q_values.tolist() for o in twin.organisms] == [o.q_values.tolist() for o in model.organisms]
