@@ -13,6 +13,7 @@ from ..engine.compile.kernels import Array
 from ..engine.compile.random import NEVER
 from ..schedules.apparatus import Apparatus
 from ..schedules.criteria import PhaseCriterion, ask
+from ..schedules.machine import is_partner
 from ..schedules.program import Program
 from .records import NUMBER, Records, Rows
 
@@ -95,6 +96,7 @@ class SessionClock:
         self._in_sessions = program.phases["sessions"] > 0
         self._waits = (program.phases["reinforcers"] < NEVER) & (program.phases["ticks"] == NEVER)
         self._has_sessions = any(phase and phase.sessions for phase in self.phases)
+        self._yoked = program.links["yoked"][program.components["first"][program.phases["first"]]]
         self._beginning = self.subjects.numbers if self._has_sessions and self.records.clock.tick else None
 
     @property
@@ -107,7 +109,16 @@ class SessionClock:
         """Whether Python must act on the very tick on which a session or phase ends."""
         if len(self.program.phases) == 1:
             return False
-        return self._has_sessions or self.stops_organisms or self.records.reads_at_ends()
+        return (
+            self._has_sessions
+            or self.stops_organisms
+            or self._has_broken_pairs
+            or self.records.reads_at_ends()
+        )
+
+    @property
+    def _has_broken_pairs(self) -> bool:
+        return self.program.yoked and len(self.subjects.present) < len(self.subjects.everyone_ever)
 
     def check(self, behaviors: list[str], earlier: Collection[str]) -> None:
         """Refuse a criterion that names something which the model does not have."""
@@ -119,6 +130,8 @@ class SessionClock:
 
     def begin_sessions(self) -> None:
         """Let time pass for those whose next tick begins a session, unless it is the first of their lives."""
+        if self._has_broken_pairs:
+            self._stop_lone_partners()
         if self._beginning is None:
             return
         numbers, self._beginning = self._beginning, None
@@ -135,6 +148,8 @@ class SessionClock:
     def next_end(self) -> int:
         """The first tick that is known beforehand to need `end_sessions`."""
         numbers, end = self.subjects.everyone.numbers, NEVER
+        if self.subjects.stopped and not numbers.size:
+            return self.records.clock.tick
         if self.is_heeded:
             end = self._field(numbers, "session_ends").min(initial=end)
         if self.program.counts_reinforcers:
@@ -158,6 +173,19 @@ class SessionClock:
                 self.records.end_rows(stopping)
                 self.subjects.stop(stopping)
                 self._give_up(starved)
+
+    def _stop_lone_partners(self) -> None:
+        """A yoked partner's schedule is what its master gets, so without a master its run is over."""
+        numbers = self.subjects.everyone.numbers
+        alone = is_partner(numbers) & ~np.isin(numbers - 1, self.subjects.numbers)
+        lone = numbers[alone & self._yoked[self._field(numbers, "phase")]]
+        if lone.size:
+            self.records.end_rows(lone)
+            self.subjects.stop(lone)
+            warnings.warn(
+                f"A yoked partner cannot go on after its master was removed, so {self._ending_of(lone)}.",
+                stacklevel=2,
+            )
 
     def _end(self, numbers: Array, phases: Array) -> None:
         self.records.end_rows(numbers)
@@ -200,15 +228,17 @@ class SessionClock:
     def _give_up(self, numbers: Array) -> None:
         if numbers.size:
             self.gave_up += numbers.tolist()
-            names = ", ".join(
-                str(self.subjects.present[number].unique_id) for number in numbers[:10].tolist()
-            )
             warnings.warn(
-                f"No reinforcer came for {PATIENCE:,} ticks in a phase that waits for reinforcers, so the run of agent "
-                f"{names}{' and others' if len(numbers) > 10 else ''} ended on tick {self.records.clock.tick:,}. "
+                f"No reinforcer came for {PATIENCE:,} ticks in a phase that waits for reinforcers, so "
+                f"{self._ending_of(numbers)}. "
                 "To go on regardless, give the phase a time too, as in 'for 60 reinforcers or 2 h'.",
                 stacklevel=2,
             )
+
+    def _ending_of(self, numbers: Array) -> str:
+        names = ", ".join(str(self.subjects.present[number].unique_id) for number in numbers[:10].tolist())
+        others = " and others" if len(numbers) > 10 else ""
+        return f"the run of agent {names}{others} ended on tick {self.records.clock.tick:,}"
 
     def _field(self, numbers: Array, name: str) -> Array:
         return self.apparatus.copies_of(self.subjects.arrays, numbers, name)

@@ -62,7 +62,7 @@ class _InNotation(Schedule):
         declared = parameters_of(type(self))
         values = {name: getattr(self, name) for name in declared}
         for name, time in declared.items():
-            if isinstance(time, Time) and values[name] != time.default:
+            if isinstance(time, Time):
                 time.in_ticks(values[name], tick_seconds, f"the {name} of {self.symbol}")
         in_ticks = {name: in_seconds(v, tick_seconds) for name, v in values.items() if isinstance(v, Ticks)}
         return type(self)(**values | in_ticks) if in_ticks else self

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import math
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from functools import cached_property
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 MOST_TICKS = 10**12
 MOST_SIMPLE = 10_000
 MOST_ALTERNATIVES = 256
+ROUNDING = 0.01  # the share by which a fixed time may grow to fill its last tick
 OPERATIONS = Operations(
     provides=("answer", "rng", "tick", "tick_seconds", "forced", "phenotype", "delay", "alternatives")
 )
@@ -32,6 +34,7 @@ FLAG = Flag(False, "An option of a schedule")
 
 LEARNED = -1.0  # as a conditioned reinforcer: the organism learns what the next link is worth
 FREE, AT_RANDOM, IN_TURN = -1, -2, -3  # what a link forces, where that is not one alternative
+ANY = -2  # as a contingency's alternative: each one that is on offer, also from an earlier phase
 
 # An unnamed stimulus is known by the number of its link or, in a signalled delay, by that and the alternative.
 Looks = int | tuple[object, int]
@@ -55,6 +58,12 @@ class Ticks(float):
 
 class NotInTicks(ValueError):
     """A time that ticks of this length cannot keep."""
+
+
+def whole_ticks(exact: float) -> float:
+    """The ticks that a fixed time takes, or -1 if no number is near. Rounding down would pay early."""
+    ticks = float(math.ceil(exact * (1 - 1e-14) - 1e-9))
+    return ticks if ticks <= exact * (1 + ROUNDING) + 1e-9 else -1.0
 
 
 class Word(NamedTuple):
@@ -94,6 +103,7 @@ class Schedule(HasParameters, Compilable):
         that an ETBD organism emitted, or -1.
     delay
         If the class has this attribute, what `answer` returns comes after a signalled delay of so many seconds.
+        Like any fixed time, they must come to whole ticks.
     recorded
         The names of attributes that become columns of the records.
     carried
@@ -112,6 +122,7 @@ class Schedule(HasParameters, Compilable):
     phenotype = -1
 
     _operations = OPERATIONS
+    _retracts = False  # whether it takes its lever out
     _in_use = False  # whether the values have become part of a model or of another schedule
     _probability: Any = 1  # the chance that an earned consequence is really given
     _entropy: list[int] | None = None
@@ -372,7 +383,7 @@ class Link:
     @property
     def retracted(self) -> set[int]:
         """The alternatives that it withdraws."""
-        return {each.alternative for each in self.contingencies if each.schedule.symbol == "retracted"}
+        return {each.alternative for each in self.contingencies if each.schedule._retracts}
 
     @property
     def offered(self) -> set[int]:
@@ -412,10 +423,24 @@ class BadAnswer(ValueError):
         )
 
 
+class BadDelay(NotInTicks):
+    """A delay that an `answer` asked for, and the length of the ticks that cannot keep it."""
+
+    def __str__(self) -> str:
+        return (
+            f"answer set a delay of {self.args[0]:g} s, which is no whole number of ticks of {self.args[1]:g} s. "
+            "Give the chamber a shorter tick_seconds, or round the delay in answer, as in "
+            "self.delay = round(seconds / self.tick_seconds) * self.tick_seconds."
+        )
+
+
 def checked_answer(magnitude: float, delay: float, tick_seconds: float) -> Answer:
     if not (abs(magnitude) <= 1e6 and 0 <= delay <= 1e12):
         raise BadAnswer(magnitude, delay)
-    return Answer(magnitude, delay / tick_seconds)
+    ticks = whole_ticks(delay / tick_seconds) if magnitude else 0.0
+    if ticks < 0:
+        raise BadDelay(delay, tick_seconds)
+    return Answer(magnitude, ticks)
 
 
 @OPERATIONS.add

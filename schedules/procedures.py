@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 from ..engine.contract import OTHER
 from ..engine.parameters import Choice, Integer, Number
 from .base import (
+    ANY,
     COUNT,
     FLAG,
     IN_TURN,
@@ -300,7 +301,7 @@ class Trials(Schedule):
             replace(link, contingencies=(*map(in_trials, link.contingencies), *cycle), looks=k)
             for k, link in enumerate(links)
         ]
-        ends = [] if completed else [ending(alternative, CRF()) for alternative in range(first.width)]
+        ends = [] if completed else [ending(ANY, CRF())]
         if self.limit:
             ends.append(ending(OTHER, FT(self.limit), rewinds=True))
         first = replace(first, contingencies=(*first.contingencies, *ends))

@@ -16,7 +16,19 @@ from ..engine.compile.kernels import Array
 from ..engine.compile.random import NEVER
 from ..engine.contract import OTHER
 from ..engine.state import PUNISHERS, REINFORCERS
-from .base import IN_TURN, LEARNED, Contingency, Link, Looks, NotInTicks, Purpose, Schedule, Stimulus, spell
+from .base import (
+    ANY,
+    IN_TURN,
+    LEARNED,
+    Contingency,
+    Link,
+    Looks,
+    NotInTicks,
+    Purpose,
+    Schedule,
+    Stimulus,
+    spell,
+)
 from .compound import Access, In, bare
 from .notation import EVERY_SESSION, is_written
 from .phases import Phase, Phases
@@ -197,8 +209,8 @@ def program_of(schedule: Schedule, tick_seconds: float = 1) -> Program:
         builder.add_phase(phase)
     if isinstance(phases[-1], Phase) and phases[-1].ends:
         builder.add_extinction()
-    (offers, of_phase), links = builder.offers(), table(builder.links, LINK)
-    links["offer"] = of_phase[[segment.phase - 1 for segment in builder.segments]]
+    offers = builder.finish()
+    links = table(builder.links, LINK)
     # Responses on a lone key, in a procedure that has several keys elsewhere, are no choice among those.
     links["apart"] |= (offers[links["offer"], links["stimulus"], 1:].sum(axis=1) < 2) & (offers.shape[2] > 2)
     return Program(
@@ -256,6 +268,7 @@ class _Builder:
         self.segments: list[Segment] = []
         self.stimuli = Stimuli()
         self.shown: list[list[_Shown]] = []  # by phase
+        self.contents: list[tuple[list[Link], str | None]] = []  # each component's links and yoke
         self.yoke: str | None = None  # of the phase that is being added
         self.in_step = True  # whether the two of a pair reach that phase on the same tick
 
@@ -309,17 +322,14 @@ class _Builder:
         self.phases.append({"first": count - 1, "last": count, "blackout": NONE, **ends})
 
     def add_component(self, links: list[Link], where: Segment, signal: int, ends: Row) -> None:
-        first, first_requirement = len(self.links), len(self.requirements.rows)
-        for k, (link, members) in enumerate(
-            zip(links, self.requirements.add(links, first, self.yoke), strict=True)
-        ):
+        first = len(self.links)
+        self.contents.append((links, self.yoke))
+        for k, link in enumerate(links):
             position = k if link.looks is None else link.looks
             stimulus = self.stimulus(link, (signal, position, False), k == 0)
             self.segments.append(where._replace(link=k + 1, stimulus=stimulus))
             self.links.append(
                 {
-                    "first": members.start,
-                    "last": members.stop,
                     "component": len(self.components),
                     "stimulus": stimulus,
                     "cod_stimulus": self.stimulus(link, (signal, position, link.signal_cod), k == 0),
@@ -335,18 +345,27 @@ class _Builder:
                     "yoked": bool(self.yoke),
                 }
             )
-        rows = {"first_requirement": first_requirement, "last_requirement": len(self.requirements.rows)}
         feeder = len(self.links) - 1 if links[-1].feeder else NONE
         self.components.append(
-            {
-                "first": first,
-                "last": len(self.links),
-                "phase": len(self.phases),
-                "feeder": feeder,
-                **rows,
-                **ends,
-            }
+            {"first": first, "last": len(self.links), "phase": len(self.phases), "feeder": feeder, **ends}
         )
+
+    def finish(self) -> Array:
+        """Add the requirements, which can depend on the levers that are there. Return the tables of options."""
+        offers, of_phase = self.offers()
+        for component, (links, yoke) in zip(self.components, self.contents, strict=True):
+            rows, offer = self.links[component["first"] : component["last"]], of_phase[component["phase"]]
+            links = [
+                _on_levers(link, offers[offer, row["stimulus"]])
+                for link, row in zip(links, rows, strict=True)
+            ]
+            component["first_requirement"] = len(self.requirements.rows)
+            for row, members in zip(
+                rows, self.requirements.add(links, component["first"], yoke), strict=True
+            ):
+                row.update(first=members.start, last=members.stop, offer=offer)
+            component["last_requirement"] = len(self.requirements.rows)
+        return offers
 
     def stimulus(self, link: Link, place: tuple[int, Looks, bool], opens: bool) -> int:
         named = link.stimulus
@@ -378,6 +397,18 @@ class _Builder:
             at_start = [levers[stimulus] for stimulus, link, opens in shown if opens and not link.place]
             in_chamber = set().union(*at_start) or in_chamber
         return _tables_of(changes, [each for shown in self.shown for each in shown])
+
+
+def _on_levers(link: Link, options: Array) -> Link:
+    """The link with each contingency on ANY alternative written out, for its own and for all that are on offer."""
+    contingencies: list[Contingency] = []
+    for each in link.contingencies:
+        if each.alternative == ANY:
+            levers = range(max(link.width, np.flatnonzero(options).max()))
+            contingencies += [replace(each, alternative=k, tag=(each.tag, ANY, k)) for k in levers]
+        else:
+            contingencies.append(each)
+    return replace(link, contingencies=tuple(contingencies))
 
 
 def _tables_of(changes: list[dict[int, set[int]]], shown: list[_Shown]) -> tuple[Array, Array]:

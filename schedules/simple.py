@@ -148,7 +148,7 @@ class EXT(Simple):
 class Retracted(EXT):
     """No lever. The alternative is not on offer, until a later phase gives it a schedule."""
 
-    symbol = "retracted"
+    symbol, _retracts = "retracted", True
 
 
 @written()

@@ -4,10 +4,8 @@ import math
 from typing import Any
 
 from ..engine.parameters import Number
-from .base import MOST_TICKS, NotInTicks, Ticks, spell
+from .base import MOST_TICKS, NotInTicks, Ticks, spell, whole_ticks
 from .notation import read_time
-
-ROUNDING = 0.01  # the share by which a fixed time may grow to fill its last tick
 
 
 class Time(Number):
@@ -43,14 +41,14 @@ class Time(Number):
         return time
 
     def in_ticks(self, time: float | None, tick_seconds: float, name: str) -> Any:
-        """The time as a plain number of ticks. A fixed time is never rounded down, so that it cannot pay early."""
+        """The time as a plain number of ticks."""
         if not time:
             return time if time is None else 0
         exact = float(time) if isinstance(time, Ticks) else time / tick_seconds
         if math.isclose(exact, round(exact), rel_tol=1e-12, abs_tol=1e-9):
             exact = float(round(exact))
-        ticks = exact if self.is_mean and not exact.is_integer() else math.ceil(exact)
-        if ticks < 1 or ticks > exact * (1 + ROUNDING):
+        ticks = exact if self.is_mean and not exact.is_integer() else int(whole_ticks(exact))
+        if ticks < 1:
             problem = "is less than a tick" if exact < 1 else "is no whole number of ticks"
             raise NotInTicks(f"{name}, {spell(time)} s, {problem} of {spell(tick_seconds)} s.")
         if ticks > self.high:

@@ -9,9 +9,21 @@ import pandas as pd
 import pytest
 from scripted import Scripted, reinforced, session
 
-from operantlab.agents import Organism, QLearner, jit
+from operantlab.agents import Number, Organism, QLearner, jit
 from operantlab.models import Chamber, Classroom, SocialModel
-from operantlab.schedules import FI, Between, Phase, Phases, Schedule, ScheduleError, Ticks, Trials, parse
+from operantlab.schedules import (
+    FI,
+    Between,
+    Concurrent,
+    Phase,
+    Phases,
+    Retracted,
+    Schedule,
+    ScheduleError,
+    Ticks,
+    Trials,
+    parse,
+)
 
 
 def run(schedule, agent="etbd", **keywords):
@@ -413,3 +425,87 @@ def test_a_mean_with_a_fraction_of_a_tick_is_kept_to_the_last_digit():
 def test_a_phrase_that_cannot_be_run_says_why(text, cause):
     with pytest.raises(ScheduleError, match=cause):
         parse(text)
+
+
+@pytest.mark.parametrize("trials", ["trials CRF ITI 3", "trials chain CRF FT 2 ITI 3"])
+def test_a_lever_that_is_left_from_an_earlier_phase_ends_a_trial(trials):
+    log = presser(f"conc CRF CRF for 4 then {trials} for 8", "2").events()[4:]
+    assert (log.stimulus_name == "blackout").tolist() == [False, True, True, True] * 2
+    assert log.terminal.sum() == 2
+    assert log.reinforcers.sum() == 0
+
+
+def test_a_subclass_of_retracted_takes_its_lever_out():
+    class Withdrawn(Retracted):
+        pass
+
+    totals = presser(Concurrent(Withdrawn(), "CRF"), "12", ticks=8).totals()
+    assert totals[["B1", "B2"]].to_numpy().tolist() == [[0, 4]]
+
+
+class Late(Schedule):
+    seconds = Number(1, 0, 1000, "The delay")
+    delay = 0.0
+
+    def answer(self, behavior):
+        self.delay = self.seconds
+        return behavior == 0
+
+
+@jit
+class QuickLate(Late):
+    pass
+
+
+@pytest.mark.parametrize("kind", [Late, QuickLate])
+def test_the_delay_of_a_users_schedule_is_kept_or_refused_as_a_built_in_one_is(kind):
+    for seconds, tick in [(0.3, 0.1), (1.5, 0.5), (100.2, 1), (0, 1)]:
+        own, built_in = (
+            paid(presser(schedule, ticks=300, tick_seconds=tick))
+            for schedule in (kind(seconds), f"CRF delay {seconds} signalled")
+        )
+        assert own == built_in != []
+    for seconds in (0.4, 1.5):
+        with pytest.raises(
+            ValueError, match=f"delay of {seconds} s, which is no whole number of ticks of 1 s"
+        ):
+            presser(kind(seconds), ticks=10)
+
+
+@pytest.mark.parametrize("schedule", ["adjusting amount", "adjusting delay"])
+def test_the_default_times_of_an_adjusting_schedule_must_be_whole_ticks_too(schedule):
+    with pytest.raises(ValueError, match=r"tick_seconds=0\.5"):
+        Chamber(schedule, tick_seconds=3)
+
+
+@pytest.mark.parametrize("block", [1, 7, 500])
+@pytest.mark.parametrize("agent", ["q", Scripted])
+@pytest.mark.parametrize(
+    ("method", "ended"),
+    [
+        ("CRF yoked for 20 reinforcers then mult CRF EXT every 5 yoked for 20", 3),
+        ("CRF for 10 then CRF yoked for 3 sessions of 10", 10),
+        ("CRF for 10 then CRF yoked", 10),
+    ],
+)
+def test_a_yoked_partners_run_ends_where_it_needs_a_master_that_was_removed(method, ended, agent, block):
+    whole, broken = (Chamber(method, agent, n=4, ticks=100, block=block, rng=1) for _ in range(2))
+    whole.run_model()
+    broken.advance(3)
+    broken.organisms[0].remove()
+    with pytest.warns(
+        UserWarning, match=f"master was removed, so the run of agent 2 ended on tick {ended}\\."
+    ):
+        broken.run_model()
+    assert broken.totals().groupby("AgentID").ticks.sum().tolist() == [3, ended, 100, 100]
+    others = (model.totals().query("AgentID > 2").reset_index(drop=True) for model in (whole, broken))
+    pd.testing.assert_frame_equal(*others)
+
+
+def test_a_run_is_over_when_its_only_master_is_removed():
+    model = Chamber("CRF yoked for 20 reinforcers", Scripted, n=2, rng=1)
+    model.advance(3)
+    model.organisms[0].remove()
+    with pytest.warns(UserWarning, match="master was removed"):
+        model.run_model()
+    assert model.tick == 3
