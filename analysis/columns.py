@@ -89,20 +89,23 @@ def counts(table: pd.DataFrame, name: Hashable) -> np.ndarray:
 
 
 def folded(value: object) -> str:
-    """A name or label without its case and padding, and with each accent stored in one way."""
-    return unicodedata.normalize("NFC", " ".join(str(value).split()).casefold())
+    """A name or label without its case and padding, and with each accent, letter and digit stored in one way."""
+    text = unicodedata.normalize("NFKC", str(value))
+    if not text.isascii():  # "Cf" are the marks that cannot be seen
+        text = "".join(str(unicodedata.decimal(c, c)) for c in text if unicodedata.category(c) != "Cf")
+    return unicodedata.normalize("NFC", " ".join(text.split()).casefold())
 
 
 def two_spellings(labels: pd.Series) -> str | None:
     """A message about two labels that may be one name typed in two ways, if there are any."""
     if labels.dtype.kind != "O":
         return None
-    firsts: dict[str, str] = {}
-    for label in labels.unique():
-        if isinstance(label, str) and firsts.setdefault(folded(label), label) != label:
+    firsts: dict[str, object] = {}
+    for label in labels.dropna().unique():
+        if firsts.setdefault(folded(label), label) != label:
             return (
                 f"Column {labels.name!r} has both {firsts[folded(label)]!r} and {label!r}, which differ only in "
-                "capitals, spaces or the way an accent is stored. Spell them alike if they are the same, and "
+                "capitals, spaces or the way a character is stored. Spell them alike if they are the same, and "
                 "rename one if they are not."
             )
     return None

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator
 
-from ..colors import GROUPS, OTHER
+from ..colors import GROUPS, OTHER, alternative_color, colors_for
 from ..groups import Groups
 
 INK, GRAY = "#222222", "#555555"
@@ -79,6 +79,14 @@ def alternative_names(events: pd.DataFrame) -> Callable[[int], str]:
     """What to call each alternative of a log, counted from 0."""
     names = events.groupby("behavior")["behavior_name"].first() if "behavior_name" in events else {}
     return lambda alternative: label_text(names.get(alternative)) or f"Alternative {alternative + 1}"
+
+
+def alternative_colors(events: pd.DataFrame) -> Callable[[int], str]:
+    """The color of each alternative of a log, which follows its name as it does in the lab."""
+    name = alternative_names(events)
+    count = int(events["behavior"].max()) + 1 if "behavior_name" in events and len(events) else 0
+    colors = dict(enumerate(colors_for([name(k) for k in range(count)])))
+    return lambda alternative: colors.get(alternative) or alternative_color(alternative)
 
 
 def styled(groups: Groups) -> Iterator[tuple[np.ndarray, str, str, str]]:

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ..colors import OTHER, alternative_color
+from ..colors import OTHER
 from ..columns import Names, time_unit
 from ..events import fit_bouts, log_survivor, preference_pulses, response_tree
 from ..groups import Groups
 from .axes import (
     DASHES,
     GUIDE,
+    alternative_colors,
     alternative_names,
     group_names,
     labeled,
@@ -60,12 +61,12 @@ def plot_preference_pulses(
     The parameters are those of `preference_pulses`; `ax` is where to draw, by default a new figure.
     """
     pulses, names = preference_pulses(events, by, length=length, width=width), alternative_names(events)
-    groups = Groups.of(pulses, by)
+    groups, colors = Groups.of(pulses, by), alternative_colors(events)
     times = "Seconds" if time_unit(events) == "s" else "Ticks"
     ax = labeled(ax, f"{times if width else 'Responses'} since the reinforcer", PREFERENCE)
     for rows, name, dashes in zip(groups.rows(), group_names(groups), cycle(DASHES)):
         for source, pulse in pulses.iloc[rows].groupby("source"):
-            color, label = alternative_color(source), prefixed(name, f"{names(source)} paid")
+            color, label = colors(source), prefixed(name, f"{names(source)} paid")
             ax.plot(
                 pulse["after"], pulse["log_ratio"], marker="o", ms=3.5, ls=dashes, color=color, label=label
             )
@@ -87,7 +88,7 @@ def plot_response_tree(
     The parameters are those of `response_tree`; `ax` is where to draw, by default a new figure.
     """
     trees, names = response_tree(events, by, depth=depth, from_start=from_start), alternative_names(events)
-    groups = Groups.of(trees, by)
+    groups, colors = Groups.of(trees, by), alternative_colors(events)
     ax = labeled(ax, "Successive reinforcers", PREFERENCE, square(2 * len(groups)))
     for rows, name, dashes in zip(groups.rows(), group_names(groups), cycle(DASHES)):
         tree = trees.iloc[rows].set_index("sequence")["log_ratio"]
@@ -96,7 +97,7 @@ def plot_response_tree(
             source, before = int(last) - 1, tree.get(" ".join(earlier), np.nan)
             paid = f"{names(source)} paid" if source >= 0 else "Free"
             x, y = [len(earlier), len(earlier) + 1], [before, preference]
-            color, label = alternative_color(source), None if earlier else prefixed(name, paid)
+            color, label = colors(source), None if earlier else prefixed(name, paid)
             ax.plot(x, y, marker="o", ms=4, markevery=[1], ls=dashes, lw=1.1, color=color, label=label)
         ax.plot(0, tree.get("", np.nan), "o", color=OTHER, markersize=4)
     ax.axhline(0, **GUIDE)

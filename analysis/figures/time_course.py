@@ -18,7 +18,18 @@ from ..columns import Names, counts, holds_dates, listed, moments, share, time_u
 from ..events import Records
 from ..groups import Groups
 from ..pooling import observations, pooled
-from .axes import DASHES, GUIDE, alternative_names, labeled, legend, prefixed, round_ticks, show_dates, styled
+from .axes import (
+    DASHES,
+    GUIDE,
+    alternative_colors,
+    alternative_names,
+    labeled,
+    legend,
+    prefixed,
+    round_ticks,
+    show_dates,
+    styled,
+)
 
 PIP = Path([(0, 0), (1, -1)])
 
@@ -46,7 +57,7 @@ def plot_cumulative_record(
     records = Records(events, by)
     time, behavior = records.seconds, records.behavior
     reinforced = counts(events, "reinforcers") > 0
-    source, names = records.sources(), alternative_names(events)
+    source, names, colors = records.sources(), alternative_names(events), alternative_colors(events)
     source = np.where(source >= 0, source, behavior)
     ax = labeled(ax, f"Time ({time_unit(events)})", "Cumulative responses")
 
@@ -57,7 +68,7 @@ def plot_cumulative_record(
         name, own_color, dashes = styles[named.codes[rows[0]]]
         apart = bool(name) and len(named) > 1
         for alternative in alternatives:
-            color = own_color if apart and (alternatives >= 0).sum() == 1 else alternative_color(alternative)
+            color = own_color if apart and (alternatives >= 0).sum() == 1 else colors(alternative)
             times = time[rows[behavior[rows] == alternative]] if alternative >= 0 else time[:0]
             heights = np.arange(len(times) + 1) % (reset or len(times) + 1)
             if alternative >= 0:

@@ -46,6 +46,11 @@ class _Record(NamedTuple):
         """The time of the last event, in the file's unit."""
         return float(self.times.max(initial=0))
 
+    @property
+    def program(self) -> str:
+        """The name of the program that ran it, or else that of the file."""
+        return self.session.header.get("Msn") or self.file
+
     def __str__(self) -> str:
         return f"{self.file}: the session at line {self.session.line}"
 
@@ -103,7 +108,9 @@ def read_medpc(
     -------
     pandas.DataFrame
         One row per session, with its header, B1, B2, ..., R1, R2, ..., `changeovers` and `ticks`
-        (seconds to the last event). With `events`, one row per response, with `tick` in seconds and one
+        (seconds to the last event). If that is a response with no consequence, the subject may have stopped early.
+        The session then lasts as long as its header shows, by the measure of the others of its program, and no
+        longer than the longest of them. With `events`, one row per response, with `tick` in seconds and one
         `AgentID` per session. A reinforcer is on the row of the last response on its alternative, or of a
         nearer one logged up to 20 ms after it. With no such response it has its own row, with `behavior` -1.
         Codes for stimuli give a row of counts for each `component` of a session, and codes for the feeder add
@@ -122,10 +129,11 @@ def read_medpc(
     times = [_in_order(record, strict=events) for record in records]
     rows: list[dict[str, object]] = []
     parts = []
-    for record, ordered, unit in zip(records, times, _units(records, time_unit, strict=events), strict=True):
+    units = _units(records, time_unit, strict=events)
+    for record, ordered, unit, length in zip(records, times, units, _lengths(records, units), strict=True):
         header = {column: record.session.header.get(key, "") for column, key in _HEADER.items()}
         rows.append({"file": record.file, **header})
-        log, stretches = _log_of(ordered, record.codes, layout.meanings, unit)
+        log, stretches = _log_of(ordered, record.codes, layout.meanings, unit, length)
         if events:
             parts.append(_events_of(log, stretches))
         else:
@@ -227,7 +235,7 @@ def _units(records: list[_Record], given: float | None, strict: bool) -> list[fl
                     f"unit of {given:g} s. Check --time-unit."
                 )
         return [given] * len(records)
-    programs = [record.session.header.get("Msn") or record.file for record in records]
+    programs = [record.program for record in records]
     units = _settled_units([record.last for record in records], durations, programs)
     if unsettled := [record for record, unit in zip(records, units, strict=True) if record.last and not unit]:
         message = (
@@ -238,6 +246,24 @@ def _units(records: list[_Record], given: float | None, strict: bool) -> list[fl
             raise ValueError(message)
         _warn(f"{message} Without it, ticks is empty in {len(unsettled)} session(s).")
     return units
+
+
+def _lengths(records: list[_Record], units: list[float | None]) -> list[float]:
+    """The seconds that each session lasted by its header, or 0 where that cannot be told.
+
+    A header also covers the wait before and after a session. The least such wait in the program's sessions is taken
+    off, and none is taken to outlast the latest event in any of them.
+    """
+    sessions = pd.DataFrame(
+        [(r.last * (unit or np.nan), _duration(r.session)) for r, unit in zip(records, units, strict=True)],
+        columns=["last", "header"],
+        dtype=float,
+    )
+    programs = sessions.assign(wait=sessions["header"] - sessions["last"]).groupby(
+        np.array([r.program for r in records])
+    )
+    lengths = sessions["header"] - programs["wait"].transform("min").clip(lower=0)
+    return np.minimum(lengths, programs["last"].transform("max")).fillna(0).round(9).tolist()
 
 
 # What a header's clock tells: when a session began, and the unit of its times, which no file states
@@ -307,7 +333,7 @@ Log = dict[str, np.ndarray]
 
 
 def _log_of(
-    times: np.ndarray, codes: np.ndarray, meanings: Meanings, unit: float | None
+    times: np.ndarray, codes: np.ndarray, meanings: Meanings, unit: float | None, length: float
 ) -> tuple[Log, Stretches]:
     """A row for each response, with its consequences, and for each lone consequence; and the stretches they lie in."""
     seconds = np.round(times * float(unit or 1), 9)  # Without a unit they only put the events in order.
@@ -336,7 +362,10 @@ def _log_of(
         "alternative": alternative,
     }
     followed = (log["reinforcers"] > 0) | (log["punishment"] > 0)
-    stretches = Stretches.of(seconds, codes, meanings, lag + 1e-9)
+    end = seconds.max(initial=0)
+    if response[seconds >= end - lag].all():  # any other event may be what ended the session
+        end = max(end, length)
+    stretches = Stretches.of(seconds, codes, meanings, lag + 1e-9, end)
     log["stretch"] = stretches.at(seconds, followed, lag + 1e-9)
     return {column: values[response | followed] for column, values in log.items()}, stretches
 

@@ -21,7 +21,9 @@ class Stretches:
     blackout: int
 
     @classmethod
-    def of(cls, seconds: np.ndarray, codes: np.ndarray, meanings: Meanings, lag: float) -> "Stretches":
+    def of(
+        cls, seconds: np.ndarray, codes: np.ndarray, meanings: Meanings, lag: float, end: float
+    ) -> "Stretches":
         """The stretches of events in order of time. Events up to `lag` apart may have been logged in any order."""
 
         def among(*kinds: str) -> np.ndarray:
@@ -30,7 +32,7 @@ class Stretches:
         opener = FEEDER_ON if (FEEDER_ON, -1) in meanings.values() else "R"
         ups, downs = seconds[among(opener)], seconds[among(FEEDER_OFF)]
         if opener == FEEDER_ON:  # a session may end during a meal
-            downs = np.append(downs, seconds.max(initial=0))
+            downs = np.append(downs, end)
         ups, downs = _meals(ups, downs)
         signalled = highest(meanings, "S")
         blackout = max(signalled, 1)
@@ -45,7 +47,7 @@ class Stretches:
         ]
         feeder = np.searchsorted(ups, starts, "right") > np.searchsorted(downs, starts, "right")
         new = np.diff([component, feeder], prepend=-1).any(axis=0)
-        ends = np.append(starts[new][1:], seconds.max(initial=0))
+        ends = np.append(starts[new][1:], end)
         return cls(starts[new], ends, component[new], feeder[new], blackout)
 
     @property

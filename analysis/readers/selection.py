@@ -101,7 +101,7 @@ def select_counts(
         table = without(~_matches(table[column], values), f"not {column}={' or '.join(map(str, values))}")
     table = _with_counts(table, counts)
     table = without(np.all([table[column].isna().to_numpy() for column in counts], axis=0), "no counts")
-    table = without(_summary_rows(table, counts), "a summary of the rows above")
+    table = without(_summary_rows(table, counts, groups), "a summary of the rows above")
     for column in groups:
         labels = table[column]
         blank = labels.isna() | (labels == "")
@@ -218,16 +218,27 @@ _OF_ALL = {"", "grand", "group", "overall", "geometric"}
 _DOUBTFUL = re.compile(r"sd|std|se|n|count|min(imum)?|max(imum)?|range|var|cv|iqr|mdn|mode|(\d+ ?% ?)?ci")
 
 
-def _summary_rows(table: pd.DataFrame, counts: list[str]) -> np.ndarray:
-    """The rows that are labelled as a summary, and a last one that holds the sum of every count above."""
-    found = labelled_as_summary(table)
-    rest = np.flatnonzero(~found)
-    columns = (table[column].to_numpy()[rest] for column in counts)
-    if len(rest) > 3 and all(
-        values[-1] > 0 and np.isclose(values[-1], np.nansum(values[:-1]), 1e-9) for values in columns
-    ):
-        found[rest[-1]] = True
+def _summary_rows(table: pd.DataFrame, counts: list[str], groups: list[str]) -> np.ndarray:
+    """The rows that are labelled as a summary, and those that close the table or a subject with its sums or means."""
+    found, values = labelled_as_summary(table), table[counts].to_numpy(float, na_value=np.nan)
+    subjects = list(table.groupby(groups, dropna=False, observed=True).indices.values()) if groups else []
+    for rows in [*subjects, np.arange(len(table))]:
+        rows = rows[~found[rows]]
+        if len(rows) > 3:
+            found[rows[-1]] = _sums_up(values[rows[-1]], values[rows[:-1]])
     return found
+
+
+def _sums_up(last: np.ndarray, above: np.ndarray) -> bool:
+    """Whether a row holds the sums of the counts above it, or their means.
+
+    A real session can lie at the mean, so a mean is known only by its fractions among whole numbers.
+    """
+    sums = np.nansum(above, axis=0)
+    if (last > 0).all() and np.allclose(last, sums, 1e-9):
+        return True
+    means = sums / np.maximum(np.isfinite(above).sum(axis=0), 1)
+    return bool((last % 1 > 0).any() and not (above % 1 > 0).any() and np.allclose(last, means, 0, 0.051))
 
 
 def labelled_as_summary(table: pd.DataFrame) -> np.ndarray:

@@ -32,6 +32,27 @@ def test_two_spellings_of_a_subject_are_named(other):
         fit_matching(birds(other), by="bird")
 
 
+@pytest.mark.parametrize("other", ["\uff14", "\u0664", "4\u200b"])
+def test_a_number_in_other_digits_is_no_second_subject(other):
+    table = read_table(f"bird,B1,B2,R1,R2\n4,1,2,3,4\n{other},2,3,4,5\n".encode())
+    with pytest.raises(ValueError, match="differ only in"):
+        select_counts(table, by="bird")
+    with pytest.raises(ValueError, match="differ only in"):
+        select_counts(table.assign(bird=[4, other]), by="bird")
+
+
+@pytest.mark.parametrize("closing", ["Summe,71,31,70,16", "Mittel,23.7,10.3,23.3,5.3"])
+def test_each_subjects_closing_sums_or_means_are_left_out_whatever_their_label(closing):
+    days = ["a,10,10,5,5", "b,21,10,20,5", "c,40,11,45,6", closing]
+    text = "bird,day,B1,B2,R1,R2\n" + "".join(f"{bird},{day}\n" for bird in (1, 2) for day in days)
+    assert select_counts(read_table(text.encode()), by="bird").table["day"].tolist() == [*"abcabc"]
+
+
+def test_a_last_session_that_lies_at_the_mean_is_kept():
+    text = "B1,B2,R1,R2\n10,10,5,5\n20,10,20,5\n30,10,35,5\n20,10,20,5\n"
+    assert len(select_counts(read_table(text.encode())).table) == 4
+
+
 def test_choices_from_one_and_losses_need_no_recoding():
     ((_, _, record),) = records_of(
         pd.DataFrame({"Choice": [2, 1, 2], "outcome": [1, -1, 0]}), None, None, None

@@ -91,8 +91,21 @@ def test_a_session_may_run_past_midnight():
     assert ticks(annotated("00:00:30", "05/07/25", start="23:59:30", B=[550])) == [55]
 
 
-def test_a_session_that_ends_early_follows_others_of_its_program():
-    assert ticks(annotated(B=[550]), annotated(B=[200]), annotated(B=[])) == [55, 20, 0]
+def test_a_session_in_which_the_subject_stops_early_lasts_as_long_as_others_of_its_program():
+    assert ticks(annotated(B=[550]), annotated(B=[200]), annotated(B=[])) == [55, 55, 55]
+
+
+def test_a_session_is_as_short_as_its_header_shows_and_no_longer_for_a_late_stop():
+    short, late = (
+        annotated("10:00:30", start="10:00:00", B=[100]),
+        annotated("10:05:00", start="10:00:00", B=[540]),
+    )
+    assert ticks(annotated("10:01:00", start="10:00:00", B=[550]), short, late, time_unit=0.1) == [55, 25, 55]
+
+
+def test_a_session_that_ends_on_a_reinforcer_keeps_its_own_length():
+    data = (annotated(B=[100, 550], D=[100]) + annotated(B=[200], D=[200])).encode()
+    assert read_medpc(data, {"B": "B1", "D": "R1"})["ticks"].tolist() == [55, 20]
 
 
 @pytest.mark.parametrize(
