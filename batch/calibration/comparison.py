@@ -15,7 +15,6 @@ from ...engine.seeds import choose_seed
 from ...models import Chamber
 from .conditions import checked_counts, condition_numbers, conditions_of
 from .held_out import BASELINES, FEWEST_TO_RANK, ranking_of
-from .ranking import verdict
 from .sessions import MEASURES, Sessions, condition_means, measures_for, too_fast
 from .space import Agents, Space, spaces_of
 from .subjects import OBSERVED, agents_tick, named, subjects_of, title
@@ -48,7 +47,9 @@ class Comparison:
     ranking
         Each `predictor`, best first, by its `held_out_loss` on conditions that it was not fitted to. The matching
         law is among them as the `baseline`. Each is `behind` the best by an amount with a standard error `se`,
-        and `clear` says whether that is beyond its error. A subject with under four conditions has no rows.
+        and `clear` says whether that is beyond its error. The loss covers every measure that was matched, and
+        `preference_loss` (on one key, `rate_loss`) is the part that the baseline predicts. For the rest, the
+        baseline takes the best agent's loss. A subject with under four conditions has no rows.
     verdicts
         What the ranking shows, in words, for each subject in order.
     fits
@@ -178,20 +179,22 @@ def compare(
             organisms = sessions.run(space, [values], ORGANISMS, seed)
             numbers = np.arange(len(organisms)) // ORGANISMS
             simulated = _summary(organisms, numbers, sessions)
-            if can_rank:  # to an agent that was fitted to nothing, every condition is new
-                predictions[space.kind.kind] = (
-                    found.held_out() if found else condition_means(organisms, numbers, sessions.scored)
-                )
+            if can_rank and found:
+                predictions[space.kind.kind] = found.held_out()
+            elif can_rank:  # to an agent that was fitted to nothing, every condition is new
+                means = condition_means(organisms, numbers, list(sessions.observed))
+                predictions[space.kind.kind] = means.to_numpy()
             errors = {f"{n}_rmse": np.sqrt(np.mean((simulated[n] - observed[n]) ** 2)) for n in names}
-            pvaf = _pvaf(observed[sessions.scored], simulated[sessions.scored])
+            pvaf = _pvaf(observed[sessions.lawful], simulated[sessions.lawful])
             fits.append(named(key, _fit(space.kind.kind, organisms, sessions).assign(pvaf=pvaf, **errors)))
             conditions.append(named(key | {"agent": space.kind.kind}, simulated))
             if "R2" in rows and _richer_key(observed) @ _richer_key(simulated) < 0:
                 opposed.append(title(key))
         if can_rank:
-            ranked = ranking_of(sessions, predictions)
+            ranked, words = ranking_of(sessions, predictions)
             rankings.append(named(key, ranked))
-        words = verdict(ranked) if can_rank else _too_few(sessions)
+        else:
+            words = _too_few(sessions)
         verdicts.append(f"{title(key)}: {words}" if key else words)
     if opposed:
         notes.append(
@@ -214,7 +217,7 @@ def compare(
 def _too_few(sessions: Sessions) -> str:
     return (
         f"The agents were not ranked. To predict each condition from the others, beside the "
-        f"{BASELINES[sessions.scored]}, takes {FEWEST_TO_RANK} conditions, and this subject has "
+        f"{BASELINES[sessions.lawful]}, takes {FEWEST_TO_RANK} conditions, and this subject has "
         f"{len(sessions.conditions)}."
     )
 
@@ -233,7 +236,7 @@ def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
 def _summary(rows: pd.DataFrame, numbers: np.ndarray, sessions: Sessions) -> pd.DataFrame:
     """Each condition's mean counts and measures, with the spread of the measures between sessions."""
     summary = conditions_of(rows, numbers, sessions.tick_seconds)
-    for name in dict.fromkeys([*sessions.measures, sessions.scored]):
+    for name in map(str, sessions.observed):
         each = MEASURES[name].of(rows).groupby(numbers)
         summary[name] = each.mean()
         summary[f"{name}_low"], summary[f"{name}_high"] = each.quantile(0.025), each.quantile(0.975)

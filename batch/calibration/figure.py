@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from ...analysis.colors import GROUPS
 from ...analysis.figures.axes import GUIDE, INK, MARKERS, labeled, literal
 from .conditions import seconds_to_respond
+from .held_out import BASELINES
 from .sessions import MEASURES
 from .subjects import OBSERVED, subjects_of, title
 
@@ -61,10 +62,16 @@ def plot_comparison(
 
 
 def _ranking_panel(ax: Axes, ranked: pd.DataFrame, colors: dict[str, str]) -> None:
-    """The best at the top. A whisker is the standard error of the distance from the best."""
-    labeled(ax, "Held-out loss (lower is better)", "")
+    """The best at the top. A whisker is the standard error of the distance from the best.
+
+    The solid part of a bar is the loss on the measure that the baseline predicts.
+    """
+    lawful = next(name for name, law in BASELINES.items() if law in set(ranked["predictor"]))
+    total, part = ranked["held_out_loss"], ranked[f"{lawful}_loss"]
+    labeled(ax, f"Held-out loss (solid: {lawful})" if (part < total).any() else "Held-out loss", "")
     fills = [colors.get(name, "0.7") for name in ranked["predictor"]]
-    ax.barh(ranked["rank"], ranked["held_out_loss"], 0.6, color=fills, xerr=ranked["se"], ecolor=INK)
+    ax.barh(ranked["rank"], total, 0.6, color=fills, alpha=0.35, xerr=ranked["se"], ecolor=INK)
+    ax.barh(ranked["rank"], part, 0.6, color=fills)
     ax.set_yticks(ranked["rank"], map(literal, ranked["predictor"]))
     ax.locator_params(axis="x", nbins=3)
     ax.set_xlim(left=0)

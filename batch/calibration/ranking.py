@@ -60,16 +60,17 @@ def verdict(ranked: pd.DataFrame) -> str:
         lead = agents[0]
         return (
             f"No agent beats the best baseline, {best['predictor']}. The best agent is {lead['predictor']}, "
-            f"which is behind by {_margin(lead)}."
+            f"which is behind by {margin(lead)}."
         )
-    leads = [f"{row['predictor']} by {_margin(row)}" for row in agents[1:2]]
-    leads += [f"the best baseline, {row['predictor']}, by {_margin(row)}" for row in baselines[:1]]
+    leads = [f"{row['predictor']} by {margin(row)}" for row in agents[1:2]]
+    leads += [f"the best baseline, {row['predictor']}, by {margin(row)}" for row in baselines[:1]]
     if not leads:
         return f"Only {best['predictor']} was ranked."
     return f"The best agent is {best['predictor']}. It leads {', and '.join(leads)}."
 
 
-def _margin(row: dict) -> str:
+def margin(row: dict) -> str:
+    """How far a row of a ranking is behind the best, in words."""
     if np.isnan(row["se"]):
         return f"{row['behind']:.2g} (too few data to tell its error)"
     return f"{row['behind']:.2g} ({'beyond' if row['clear'] else 'within'} its error)"

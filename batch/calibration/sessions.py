@@ -75,7 +75,7 @@ def measures_for(key: Key, rows: pd.DataFrame, asked: list[str] | None) -> list[
             raise ValueError(
                 f"The measure {name} needs counts in a column {needed}, and {title(key)} has none."
             )
-    return asked
+    return list(dict.fromkeys(asked))
 
 
 def too_fast(key: Key, conditions: pd.DataFrame, tick_seconds: float) -> str:
@@ -95,9 +95,9 @@ def measured(table: pd.DataFrame, names: list[str]) -> np.ndarray:
     return np.column_stack([MEASURES[name].stabilize(MEASURES[name].of(table).to_numpy()) for name in names])
 
 
-def condition_means(rows: pd.DataFrame, numbers: np.ndarray, name: str) -> np.ndarray:
-    """Each condition's mean of a stabilized measure."""
-    return np.bincount(numbers, measured(rows, [name])[:, 0]) / np.bincount(numbers)
+def condition_means(rows: pd.DataFrame, numbers: np.ndarray, names: list[str]) -> pd.DataFrame:
+    """Each condition's mean of these stabilized measures, over the rows that have them."""
+    return pd.DataFrame(measured(rows, names), columns=names).groupby(numbers).mean()
 
 
 @dataclass(frozen=True)
@@ -108,9 +108,8 @@ class Sessions:
     links: pd.DataFrame  # the `schedule`, `session` (0 for all) and place of each link in each `condition`
     lengths: pd.DataFrame  # the `ticks` and `warmup` of a session, by schedule
     measures: list[str]
-    scored: str  # the measure by which agents are ranked, which is the one that the matching law predicts
-    scores: np.ndarray  # [condition]: the subject's mean of it, stabilized
-    observed: np.ndarray  # [condition, measure]: the subject's mean over sessions, stabilized, or NaN
+    lawful: str  # the measure that the baseline predicts
+    observed: pd.DataFrame  # each condition's stabilized mean of the measures and of that one, or NaN
     repeats: np.ndarray  # [condition, measure]: how many sessions are in that mean
     workers: int | None
     tick_seconds: float
@@ -140,15 +139,14 @@ class Sessions:
             for schedule, length in longest.items()
         ]
         each = pd.DataFrame(measured(rows, measures))
-        scored = "preference" if "B2" in rows else "rate"
+        lawful = "preference" if "B2" in rows else "rate"
         return cls(
             conditions,
             links,
             pd.DataFrame(lengths),
             measures,
-            scored,
-            condition_means(rows, numbers, scored),
-            each.groupby(numbers).mean().to_numpy(),
+            lawful,
+            condition_means(rows, numbers, list(dict.fromkeys([*measures, lawful]))),
             each.notna().mul(rows["averaged"].to_numpy(), axis=0).groupby(numbers).sum().to_numpy(),
             workers,
             tick_seconds,

@@ -103,9 +103,15 @@ def calibrate(
 
     For the ranking, each condition is left out in turn, or every tenth where there are more than ten. The
     parameters are estimated from the rest, on the same surface, which then predicts the condition. The loss is
-    the squared error of preference, or on one key of rate, on the scales above. The baseline is the generalized
-    matching law, or Herrnstein's hyperbola, fitted to the same conditions by that loss. It is given the
-    reinforcers that the subject obtained in the condition that it predicts, and an agent must earn its own.
+    the sum of the squared errors of preference, or on one key of rate, and of the other measures that were
+    matched. Preference varies far more between sessions than changeovers do, so each measure counts in inverse
+    proportion to its noise. That is taken to be the least mean squared error that any of the agents has on it, and
+    the sum is given in the units of the first measure.
+
+    The baseline is the generalized matching law, or Herrnstein's hyperbola, fitted to the same conditions. It is
+    given the reinforcers that the subject obtained in the condition that it predicts, and an agent must earn its
+    own. On the measures that it does not predict it takes the best agent's loss, so that those two differ only
+    in what both predict.
     """
     two_keys = "B2" in with_names(table, ["B2"], None) or "B2" in rate_columns(table)
     spaces = spaces_of(agent, free, fixed, habits="counts" if two_keys else None)
@@ -129,9 +135,9 @@ def calibrate(
 
 def _search(sessions: Sessions, space: Space, seed: int, candidates: int) -> Found:
     """Simulate candidates all over the ranges, then as many where the fit is promising, and estimate."""
-    observed, names, dimensions = sessions.observed, sessions.measures, len(space.ranges)
+    names, taken, dimensions = sessions.measures, list(sessions.observed), len(space.ranges)
+    observed = sessions.observed[names].to_numpy()
     n = int(np.clip(round(TICKS_PER_CANDIDATE / sessions.lengths["ticks"].sum()), 2, 50))
-    taken = list(dict.fromkeys([*names, sessions.scored]))
 
     def simulate(points: np.ndarray, stage: int, n: int = n) -> np.ndarray:
         organisms = sessions.run(space, [space.at(point) for point in points], n, seed + stage)
@@ -150,7 +156,7 @@ def _search(sessions: Sessions, space: Space, seed: int, candidates: int) -> Fou
 
     def predict(fitted: np.ndarray) -> np.ndarray:
         point = best_point(partial(deviance, repeats=repeats * fitted[:, None]), dimensions)
-        return behavior.means[taken.index(sessions.scored)](point[None])[0][0]
+        return np.column_stack([mean(point[None])[0][0] for mean in behavior.means])
 
     best = best_point(deviance, dimensions)
     if len(names) == 1 and dimensions > 1:

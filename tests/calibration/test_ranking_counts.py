@@ -8,6 +8,9 @@ from operantlab.batch.calibration import calibrate, compare_agents
 
 from .test_calibrate import PAIRS, QUICK, subject
 
+ALIKE = {"etbd": {"mutation_rate": 0.2}, "q": {"tau": 0.2}}
+LOSSES = ["held_out_loss", "preference_loss"]
+
 
 @pytest.fixture(scope="module")
 def bird():
@@ -22,12 +25,39 @@ def test_the_agent_that_made_the_data_outranks_another(bird):
     assert repr(found).startswith(found.verdicts[0])
 
 
+@pytest.mark.parametrize(("changeovers_of", "preference_of"), [("etbd", "q"), ("q", "etbd")])
+def test_changeovers_decide_between_agents_that_predict_preference_about_as_well(
+    changeovers_of, preference_of
+):
+    own, other = (subject(agent, **ALIKE[agent]) for agent in (changeovers_of, preference_of))
+    responses, share = own["B1"] + own["B2"], other["B1"] / (other["B1"] + other["B2"])
+    table = own.assign(B1=(share * responses).round(), B2=((1 - share) * responses).round())
+    found = compare_agents(table, seed=2, **ALIKE["etbd"], **ALIKE["q"])
+    ranks = found.ranking.set_index("predictor")
+    assert ranks.loc[changeovers_of, "rank"] < ranks.loc[preference_of, "rank"]
+    assert f"On preference and changeovers it leads {preference_of}" in found.verdicts[0]
+    # The law predicts no changeovers, so it differs from the best agent in preference alone.
+    gap = ranks.loc["matching law", LOSSES] - ranks.loc[changeovers_of, LOSSES]
+    assert gap["held_out_loss"] == pytest.approx(gap["preference_loss"])
+
+
+def test_a_true_etbd_subject_is_told_from_a_q_learner_by_its_changeovers():
+    found = calibrate(subject("etbd", mutation_rate=0.2), seed=1, candidates=64, workers=1)
+    assert "The best agent is etbd." in found.verdicts[0]
+
+
+def test_without_changeovers_the_loss_is_that_of_preference(bird):
+    ranking = compare_agents(bird.drop(columns="changeovers"), seed=1).ranking
+    assert ranking["held_out_loss"].equals(ranking["preference_loss"])
+
+
 def test_no_agent_beats_the_matching_law_on_a_subject_that_obeys_it(bird):
     lawful = bird.assign(B1=(3000 * (bird["R1"] / bird["R2"]) ** 0.7).round(), B2=1000, bird="Ada")
     found = compare_agents(lawful, "q", "bird", seed=1, ticks=2000)
     assert found.verdicts[0].startswith("bird Ada: No agent beats")
     assert found.ranking.columns[0] == "bird"
-    assert found.ranking["held_out_loss"][0] < 1e-6
+    assert found.ranking["predictor"][0] == "matching law"
+    assert found.ranking["preference_loss"][0] < 1e-6
 
 
 def test_no_agent_beats_the_hyperbola_on_one_key_that_obeys_it():
@@ -53,7 +83,7 @@ def test_a_condition_does_not_steer_its_own_prediction():
 
 def test_agents_that_are_matched_on_changeovers_alone_are_still_ranked_on_preference(bird):
     found = calibrate(bird, "q", free="tau", measures="changeovers", seed=1, **QUICK)
-    assert found.ranking.set_index("predictor").loc["q", "held_out_loss"] < 0.002
+    assert found.ranking.set_index("predictor").loc["q", "preference_loss"] < 0.002
 
 
 def test_too_few_conditions_are_not_ranked_and_the_verdict_says_so(bird):
