@@ -30,11 +30,13 @@ def test_changeovers_decide_between_agents_that_predict_preference_about_as_well
     changeovers_of, preference_of
 ):
     own, other = (subject(agent, **ALIKE[agent]) for agent in (changeovers_of, preference_of))
-    responses, share = own["B1"] + own["B2"], other["B1"] / (other["B1"] + other["B2"])
+    responses = own["B1"] + own["B2"]
+    share = 0.45 * own["B1"] / responses + 0.55 * other["B1"] / (other["B1"] + other["B2"])
     table = own.assign(B1=(share * responses).round(), B2=((1 - share) * responses).round())
     found = compare_agents(table, seed=2, **ALIKE["etbd"], **ALIKE["q"])
     ranks = found.ranking.set_index("predictor")
     assert ranks.loc[changeovers_of, "rank"] < ranks.loc[preference_of, "rank"]
+    assert ranks.loc[preference_of, "preference_loss"] < ranks.loc[changeovers_of, "preference_loss"]
     assert f"On preference and changeovers it leads {preference_of}" in found.verdicts[0]
     # The law predicts no changeovers, so it differs from the best agent in preference alone.
     gap = ranks.loc["matching law", LOSSES] - ranks.loc[changeovers_of, LOSSES]
