@@ -404,7 +404,7 @@ def _on_levers(link: Link, options: Array) -> Link:
     contingencies: list[Contingency] = []
     for each in link.contingencies:
         if each.alternative == ANY:
-            levers = range(max(link.width, np.flatnonzero(options).max()))
+            levers = range(max(link.width, int(np.flatnonzero(options)[-1])))
             contingencies += [replace(each, alternative=k, tag=(each.tag, ANY, k)) for k in levers]
         else:
             contingencies.append(each)
