@@ -398,7 +398,8 @@ def ranking_table(ranked: dict[str, Ranked], subject: str) -> solara.Element:
             lines.append(Tag("tr", "", Tag("th", "", name, scope="row"), *(Tag("td", "", c) for c in cells)))
         method = (
             "Each is fitted to some conditions and predicts preference in the others. A lower loss is better. "
-            "The matching law is told the reinforcers that the subject obtained, and the agents are not."
+            "If you have counted changeovers, the agents predict those too, and the matching law is given the best "
+            "agent’s loss on them. It is also told the reinforcers that the subject obtained, and the agents are not."
         )
         parts += [Tag("table", "", *lines), Hint(method)]
     return Tag("div", "lab-panel lab-wide lab-table", *parts, tabindex="0")
