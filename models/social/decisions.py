@@ -137,6 +137,7 @@ def consequate(arrays: SubjectArrays, decisions: Decisions, k: int, nth: int, ti
     subject.behavior = own
 
 
+@kernel
 def end_trials(now: Array, decisions: Decisions, nth: int) -> None:
     """Where a round shows each stimulus anew, one who learns at once cannot know the next. Its trial ends here."""
     for k in range(decisions.numbers.size):

@@ -3,10 +3,8 @@
 import copy
 import inspect
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from typing import Any, Protocol
 
-import numpy as np
 import pandas as pd
 from mesa.discrete_space import DiscreteSpace, Network
 
@@ -248,11 +246,11 @@ class SocialModel(Compilable, OperantModel):
 
         With roles, it is taken over the roles that have this behavior, or over the one that you name.
         """
-        return self._percent(OVERALL, behavior, role)
+        return self._rounds.percent(OVERALL, behavior, role)
 
     def recent(self, behavior: str, role: str | None = None) -> float:
         """The same for about the last 100 ticks: an exponential moving average."""
-        return self._percent(RECENT, behavior, role)
+        return self._rounds.percent(RECENT, behavior, role)
 
     def record(self) -> pd.DataFrame:
         """Each organism's own record: `blocks()` with the stimuli pooled.
@@ -338,8 +336,8 @@ class SocialModel(Compilable, OperantModel):
         cells = len(self.stimuli) * (len(self.behaviors) + 2)
         size = 48 * len(self._subjects.present) * min(cells, 3 * self.block)
         if self._sets_block and cells > 200 and size * self.ticks / self.block > ROOM_FOR_RECORDS:
-            steps = max(ROOM_FOR_RECORDS // (48 * len(self._subjects.present) * cells), 10)
-            self.block = max(self.block, block_for(self.ticks, steps))
+            steps = ROOM_FOR_RECORDS // (48 * len(self._subjects.present) * cells)
+            self.block = max(self.block, block_for(self.ticks, min(max(steps, 10), 100)))
 
     def _label_records(self, repertoire: Repertoire) -> None:
         labels = self._records.labels
@@ -505,24 +503,6 @@ class SocialModel(Compilable, OperantModel):
         self.add_reporters({k: v for k, v in reporters.items() if k not in taken}, in_tables=False)
         own = self._records.own_reporters
         self._records.add({}, {name: own.get(name, name) for name in self._subjects.traits}, in_sessions=True)
-
-    def _percent(self, span: int, behavior: str, role: str | None) -> float:
-        repertoire = self._rounds.members.repertoire
-        k, roles = repertoire.behaviors[behavior] + 1, self._rounds.roles
-        if role is not None and role not in self._roles:
-            raise RuleError(f"there is no role {role!r}.{suggestion(str(role), self._roles)}")
-        having = [
-            r.number
-            for r in roles
-            if behavior in r.behaviors and role in (None, r.name, roles[r.players].name)
-        ]
-        if not having:
-            raise RuleError(f"{role} has no behavior {behavior!r}.")
-        counts = reduce(np.add, [self._rounds.tally[span, number] for number in having])
-        total = np.add.reduce(counts).item()
-        return (
-            100 * counts.item(k) / total if total and (span == RECENT or self._subjects.counting) else np.nan
-        )
 
 
 def plays_rounds(model: type[SocialModel]) -> bool:

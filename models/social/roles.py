@@ -251,6 +251,21 @@ class Repertoire:
             in_model = [self.behaviors[name] for name in (model.other, *role.behaviors.listed)]
             self.codes[role.number, : IN_MODEL + count + 1] = [first, len(role.stimuli), count, *in_model]
 
+    def roles_with(self, behavior: str, role: str | None = None) -> list[int]:
+        """The numbers of the roles that have a behavior: all of them, or a named one and those that it plays."""
+        self.behaviors[behavior]  # raises for a name that no role has
+        roles = list(self.roles.values())
+        if role is not None and not (role and role in self.roles):
+            raise RuleError(f"there is no role {role!r}.{suggestion(str(role), self.roles)}")
+        having = [
+            r.number
+            for r in roles
+            if behavior in r.behaviors and role in (None, r.name, roles[r.players].name)
+        ]
+        if not having:
+            raise RuleError(f"{role} has no behavior {behavior!r}.")
+        return having
+
     def rivals(self, behavior: str) -> set[str]:
         """The behaviors of the roles that have this one, itself included."""
         return {name for role in self.roles.values() if behavior in role.behaviors for name in role.behaviors}

@@ -25,6 +25,7 @@ from .decisions import (
     NO_FAULT,
     OFFER,
     PUNISHMENT,
+    RECENT,
     REINFORCEMENT,
     STIMULUS,
     TERMINAL,
@@ -262,6 +263,18 @@ class Rounds:
         finally:
             self.contingencies.caller = None
         return gather(outcomes, part)
+
+    def percent(self, span: int, behavior: str, role: str | None) -> float:
+        """A behavior's percent of the OVERALL or RECENT decisions in the roles that have it."""
+        repertoire = self.members.repertoire
+        first, *others = repertoire.roles_with(behavior, role)
+        counts = self.tally[span, first]
+        for number in others:
+            counts = counts + self.tally[span, number]
+        total = np.add.reduce(counts).item()
+        if not total or not (span == RECENT or self.subjects.counting):
+            return np.nan
+        return 100 * counts.item(repertoire.behaviors[behavior] + 1) / total
 
     def can_run_compiled(self) -> bool:
         """Whether ticks need no Python, if the rule needs none."""

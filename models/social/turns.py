@@ -27,8 +27,6 @@ ACTING, LEARNING = MARKS = range(2)
 EMITTED, WHEN, OWN_STIMULUS, OWN_BEHAVIOR = NOTES = range(4)
 TURNS, SETTLED = range(2)  # a count that rises with each turn, and the last tick that was counted
 
-kernel(end_trials)
-
 
 class Slate(NamedTuple):
     """What Python and the kernels tell each other about one decision of each member."""
