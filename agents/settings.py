@@ -63,6 +63,7 @@ class Settings:
         self.model: Values = {}
         self.phase: Values = {}
         self._birth: Birth | None = None
+        self._usual: dict[tuple[type, str | None], Values] = {}
 
     @classmethod
     def of(cls, model: Any) -> "Settings":
@@ -73,14 +74,13 @@ class Settings:
 
     def usual(self, kind: Any, role: str | None) -> Values:
         """The model's layer for a class in a role. What merely suits the model yields to a subclass's own default."""
-        if not self.customary and not self.suited:
-            return in_role(self.model, role)
-        suited = {name: value for name, value in self.customary.items() if _is_ours(kind, name)}
-        if any(base in self.suited_to for base in kind.__mro__):
-            suited |= in_role(self.suited, role)
-        return {name: v for name, v in suited.items() if not _redeclares(kind, name)} | in_role(
-            self.model, role
-        )
+        if (kind, role) not in self._usual:
+            suited = {name: value for name, value in self.customary.items() if _is_ours(kind, name)}
+            if any(base in self.suited_to for base in kind.__mro__):
+                suited |= in_role(self.suited, role)
+            suited = {name: value for name, value in suited.items() if not _redeclares(kind, name)}
+            self._usual[kind, role] = suited | in_role(self.model, role)
+        return self._usual[kind, role]
 
     def for_newborn(self, kind: type, keywords: Values) -> tuple[Values, Values]:
         """The lasting values of an organism whose `__init__` has these keywords, and the phase's that cover them."""
@@ -156,6 +156,7 @@ class Settings:
             elif key not in self.models_own:
                 self.model = {k: v for k, v in self.model.items() if k in values or split_role(k)[1] != key}
                 self.model[key] = value
+                self._usual.clear()
 
     def replace_phase(self, values: Mapping[str, Any], owners: Iterable[Any]) -> None:
         """Drop the phase's layer from these owners. The next phase's values are to be `set` straight afterwards."""

@@ -1,5 +1,6 @@
 """A parameter that holds several numbers, such as the values that a learner starts from."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,16 +22,10 @@ class Numbers(Parameter):
     def check(self, value: Any, name: str | None = None) -> str | None:
         if value is None:
             return None
-        try:
-            numbers = self.array(value)
-        except (TypeError, ValueError):
-            raise ValueError(self.complaint(value, name)) from None
-        if not numbers.size or numbers.ndim > 2 or not (abs(numbers) <= LARGEST).all():
+        text = (_text_of_text if isinstance(value, str) else _text_of)(self, value)
+        if text is None:
             raise ValueError(self.complaint(value, name))
-        if not self.allows(numbers):
-            raise ValueError(self.complaint(value, name))
-        rows = np.atleast_2d(numbers).tolist()
-        return "; ".join(" ".join(repr(x).removesuffix(".0") for x in row) for row in rows)
+        return text
 
     def allows(self, numbers: Array) -> bool:
         """Whether the numbers suit the parameter. A subclass says more, and sets `expected` to match."""
@@ -40,8 +35,31 @@ class Numbers(Parameter):
     def array(value: Any) -> Array:
         """The numbers, with one index, or with two if there are several rows."""
         if isinstance(value, str):
-            value = [[float(x) for x in row.replace(",", " ").split()] for row in value.split(";")]
+            return _read(value).copy()
         numbers = np.atleast_1d(value)
         if numbers.dtype.kind not in "iuf":
             raise TypeError(f"{value!r:.80} is not made of numbers.")
         return (numbers[0] if numbers.ndim == 2 and len(numbers) == 1 else numbers).astype(float)
+
+
+def _text_of(parameter: Numbers, value: Any) -> str | None:
+    """The value's plain text, or None if the parameter does not take it."""
+    try:
+        numbers = parameter.array(value)
+    except (TypeError, ValueError):
+        return None
+    if not numbers.size or numbers.ndim > 2 or not (abs(numbers) <= LARGEST).all():
+        return None
+    if not parameter.allows(numbers):
+        return None
+    rows = np.atleast_2d(numbers).tolist()
+    return "; ".join(" ".join(repr(x).removesuffix(".0") for x in row) for row in rows)
+
+
+# Every organism of a model is born with the same text.
+_text_of_text = lru_cache(maxsize=32)(_text_of)
+
+
+@lru_cache(maxsize=32)
+def _read(text: str) -> Array:
+    return Numbers.array([[float(x) for x in row.replace(",", " ").split()] for row in text.split(";")])

@@ -103,7 +103,7 @@ class Runner:
             while steps < (self.max_steps or DEFAULT_STEPS) and model.running:
                 model.step()
                 steps += 1
-        elif self.measure:
+        elif self.measure not in (None, OperantModel.totals, OperantModel.sessions):
             model.run_model()  # block by block, since a measure can read the blocks
         else:
             OperantModel.finish(model)

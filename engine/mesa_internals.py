@@ -26,6 +26,7 @@ VIEWER_KEYWORDS = ("scenario",)
 HAS_EVENTS = hasattr(mesa.Model, "schedule_event")  # from Mesa 3.5
 # What Mesa assigns to on any model.
 TAKEN = frozenset(("time", "steps", "seed", "rng", "random", "running", "scenario", "agents", "step"))
+_UNCHANGING = (int, float, str, np.number, np.bool_, type(None))
 
 
 class Model(mesa.Model):
@@ -67,6 +68,8 @@ class Model(mesa.Model):
 
     def run_events(self) -> bool:
         """Run the events that are due. Return whether any of them stopped the model."""
+        if not self._event_list:
+            return False
         was_running = self.running
         while self.next_event() <= self._clock.tick:
             self._event_list.pop_event().execute()
@@ -110,7 +113,7 @@ def forget(model: Any) -> bool:
 
 def file_by_step(collector: mesa.DataCollector, model: mesa.Model) -> None:
     """From Mesa 3.5 a collection is filed under the model's time. File the last one under its step instead."""
-    if not HAS_EVENTS or model.time == model.steps:
+    if not HAS_EVENTS or model.time == model.steps or isinstance(collector, LazyCollector):
         return
     time, step = model.time, float(model.steps)
 
@@ -118,7 +121,7 @@ def file_by_step(collector: mesa.DataCollector, model: mesa.Model) -> None:
         return [(step, *row[1:]) for row in rows]
 
     collector._collection_steps[-1] = step
-    if collector.agent_reporters and not isinstance(collector, LazyCollector):
+    if collector.agent_reporters:
         collector._agent_records[step] = moved(collector._agent_records.pop(time))
     if collector.agenttype_reporters:
         by_type = collector._agenttype_records.pop(time)
@@ -155,6 +158,11 @@ def last_collection(collector: mesa.DataCollector) -> tuple[Any, list[dict[str, 
     ]
 
 
+def snapshot(value: Any) -> Any:
+    """A reported value as it is now, safe from later changes."""
+    return value if isinstance(value, _UNCHANGING) else copy.deepcopy(value)
+
+
 class Attribute(NamedTuple):
     """An agent reporter that, unlike Mesa's, can be pickled. In a model of several kinds, only some need have it."""
 
@@ -186,8 +194,20 @@ class LazyCollector(mesa.DataCollector):
         self._agent_records = _AgentRecords(self)
 
     def collect(self, model: mesa.Model) -> None:
-        super().collect(model)
-        file_by_step(self, model)
+        """As Mesa's, but a collection is always filed under its step, and `record_step` takes the agents."""
+        if not self._validated:
+            for name, reporter in self.model_reporters.items():
+                self._validate_model_reporter(name, reporter, model)
+        values = {name: self.report(name, model) for name in self.model_reporters}  # any of which may fail
+        for name, value in values.items():
+            self.model_vars[name].append(value)
+        step = float(model.steps) if HAS_EVENTS else model.steps
+        mesas_steps(self).append(float(step))
+        self._agent_records.by_step[model.steps] = self.record_step(model.steps)
+        if self.agenttype_reporters:
+            self._agenttype_records[step] = {
+                kind: self._rows_of(kind, step) for kind in self.agenttype_reporters
+            }
 
     def built_in_columns(self) -> list[str]:
         """The columns that every agent's row has without a reporter."""
@@ -223,15 +243,15 @@ class LazyCollector(mesa.DataCollector):
     def report(self, name: str, model: mesa.Model) -> Any:
         """What a model reporter says now, in any of the forms that Mesa's `collect` takes."""
         reporter = self.model_reporters[name]
-        if inspect.isfunction(reporter) or isinstance(reporter, partial):
-            value = reporter(model)
-        elif isinstance(reporter, str):
+        if isinstance(reporter, str):
             value = getattr(model, reporter, None)
+        elif inspect.isfunction(reporter) or isinstance(reporter, partial):
+            value = reporter(model)
         elif isinstance(reporter, list):
             value = reporter[0](*reporter[1])
         else:
             value = reporter()
-        return copy.deepcopy(value)
+        return snapshot(value)
 
     def collected_steps(self) -> dict[float, int]:
         """For each step that was collected, what `record_step` last returned."""
@@ -245,7 +265,7 @@ class LazyCollector(mesa.DataCollector):
         """List the last collection again under another step, without calling any reporter."""
         for values in self.model_vars.values():
             values.append(values[-1])
-        getattr(self, "_collection_steps", []).append(step)
+        mesas_steps(self).append(step)
         for records in filter(None, (self._agent_records.by_step, self._agenttype_records)):
             records[step] = records[max(records)]
 
@@ -255,17 +275,14 @@ class LazyCollector(mesa.DataCollector):
             ["Step", "AgentID"]
         )
 
-    def _record_agents(self, model: Any) -> tuple[()]:
-        return ()  # the work is done when Mesa stores this
-
-    def _record_agenttype(self, model: Any, agent_type: Any) -> list[tuple[Any, ...]]:
+    def _rows_of(self, agent_type: Any, step: float) -> list[tuple[Any, ...]]:
         """The rows of a class and of its subclasses. Mesa's versions differ in whether they have those."""
         if mesa.Agent not in getattr(agent_type, "__mro__", ()):
             raise ValueError(f"agenttype_reporters needs a class of agent, not {agent_type!r}.")
         reporters = self.agenttype_reporters[agent_type].values()
         return [
-            (model.steps, agent.unique_id, *(copy.deepcopy(report(agent)) for report in reporters))
-            for agent in model.agents
+            (step, agent.unique_id, *(snapshot(report(agent)) for report in reporters))
+            for agent in self.model.agents
             if isinstance(agent, agent_type)
         ]
 
@@ -281,10 +298,6 @@ class _AgentRecords(Mapping[float, list[tuple[Any, ...]]]):
         self.collector = collector
         self.by_step: dict[float, int] = {}
         self._name_columns([])
-
-    def __setitem__(self, *_: Any) -> None:
-        step = self.collector.model.steps
-        self.by_step[step] = self.collector.record_step(step)
 
     def __getitem__(self, step: float) -> list[tuple[Any, ...]]:
         columns = self.columns([step]).values()

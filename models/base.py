@@ -165,6 +165,8 @@ class OperantModel(HasParameters, mesa_internals.Model):
     def register_agent(self, agent: mesa.Agent) -> None:
         super().register_agent(agent)
         self._registered += 1
+        if isinstance(agent, Organism):
+            self._records.welcome(agent)
 
     def deregister_agent(self, agent: mesa.Agent) -> None:
         if isinstance(agent, Organism) and agent.subject_index in self._subjects.present:
@@ -275,6 +277,7 @@ class OperantModel(HasParameters, mesa_internals.Model):
         """The counts since the warm-up: one row per organism, phase, component, link and named stimulus.
 
         To pool some of those, name the columns to keep: `by="phase"`, or `by=[]` for one row per organism.
+        In a social model, one who is present and has never had a counted turn has a row of zeros.
         """
         return self._records.table(by_step=False, by=by)
 
@@ -403,7 +406,7 @@ class OperantModel(HasParameters, mesa_internals.Model):
 
     def _check_unedited(self) -> None:
         twins: Any = self._subjects.kind_states.get(TwinState)
-        for source in (*(twins.sources if twins else ()), *self._sources()):
+        for source in [*twins.sources, *self._sources()] if twins else self._sources():
             source.check_unedited()
 
     def _check_log_until(self, stop: int, newcomers: int = 0) -> None:

@@ -1,6 +1,7 @@
 """What the rows of a table are about: who, in which part of the procedure, and under which names."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,8 @@ class Labels:
         elif self.starts:
             furthest = latest[self.subjects.numbers].max(initial=0)
             self._phases_before = self.segments[self.starts[-1][1] + furthest].phase
+        for name in ("_values", "columns", "codes"):
+            vars(self).pop(name, None)
         self.starts.append((tick, len(self.segments)))
         self.subjects.reserve(0, len(segments))
         for given in segments:
@@ -90,7 +93,8 @@ class Labels:
 
     def identify(self, numbers: Array) -> dict[str, Any]:
         """The AgentID and kind of each subject."""
-        distinct, places = np.unique(numbers, return_inverse=True)
+        distinct = np.bincount(numbers).nonzero()[0]
+        places = distinct.searchsorted(numbers)
         organisms = [self.subjects.everyone_ever[number] for number in distinct.tolist()]
         ids = np.array([organism.unique_id for organism in organisms], np.int64)
         who = {"AgentID": ids[places], "kind": np.array([o.kind for o in organisms], object)[places]}
@@ -105,19 +109,37 @@ class Labels:
 
     def values(self, label: str) -> Array:
         """One label of every segment."""
-        if label == "role":
-            return np.array(self.roles, object)[self.values("stimulus")]
-        values = [getattr(segment, label) for segment in self.segments]
-        return np.array(values, object if label.endswith("_name") else np.int64)
+        return self._values[label]
+
+    @cached_property
+    def _values(self) -> dict[str, Array]:
+        values = {
+            label: np.array(
+                [segment[k] for segment in self.segments], object if label.endswith("_name") else np.int64
+            )
+            for k, label in enumerate(Segment._fields)
+        }
+        for label, names in (("role", self.roles), ("stimulus_name", self.stimuli)):
+            if any(names):
+                values[label] = np.array(names, object)[values["stimulus"]]
+        return values
+
+    @cached_property
+    def columns(self) -> dict[str, Array]:
+        """Each segment's values of the labels that tables have."""
+        known = [*self.role_label, *PLACE, *self.session_labels()]
+        if any(self.stimuli):
+            known += ["stimulus", "stimulus_name"]
+        return {label: self._values[label] for label in known}
+
+    @cached_property
+    def codes(self) -> dict[str, Array]:
+        """The same as numbers, which are equal where the values are."""
+        return {label: _firsts(values.tolist()) for label, values in self.columns.items()}
 
     def grouped(self, by: str | Sequence[str] | None) -> tuple[dict[str, Array], Array]:
         """Each segment's values of the labels that are true of rows split `by` these, and the row that it is in."""
-        known = [*self.role_label, *PLACE, *self.session_labels()]
-        if any(self.stimuli):
-            known.append("stimulus")
-        columns = {label: self.values(label) for label in known}
-        if "stimulus" in columns:
-            columns["stimulus_name"] = np.array(self.stimuli, object)[columns["stimulus"]]
+        columns = self.columns
         if by is None:
             return columns, np.arange(len(self.segments))
         by = ([by] if isinstance(by, str) else list(by)) + self.role_label
@@ -126,12 +148,9 @@ class Labels:
                 raise ValueError(
                     f"this model's rows can be split by {', '.join(columns)}, and not by {label!r}."
                 )
-        rows: dict[tuple[Any, ...], int] = {}
-        keys = [tuple(columns[label][k] for label in by) for k in range(len(self.segments))]
-        parts = np.array([rows.setdefault(key, len(rows)) for key in keys])
-        firsts = np.unique(parts, return_index=True)[1]
+        parts = _firsts([tuple(columns[label][k] for label in by) for k in range(len(self.segments))])
         wanted = {*by, *(f"{label}_name" for label in by)}
-        return {k: v for k, v in columns.items() if k in wanted and (v == v[firsts[parts]]).all()}, parts
+        return {k: v for k, v in columns.items() if k in wanted and (v == v[parts]).all()}, parts
 
     def segments_at(self, ticks: Array, segments: Array) -> Array:
         """The session's numbers for segments as compiled code knew them on these ticks."""
@@ -170,6 +189,12 @@ class Labels:
                 column_for("percent", name): 100 * responses[name] / totals[frozenset(rivals)]
                 for name, rivals in self.rivals.items()
             }
+
+
+def _firsts(values: Sequence[Hashable]) -> Array:
+    """For each value, the place where it first occurs."""
+    places: dict[Hashable, int] = {}
+    return np.array([places.setdefault(value, k) for k, value in enumerate(values)], np.int64)
 
 
 def named(numbers: Array, names: Sequence[Any]) -> pd.Categorical:

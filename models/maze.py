@@ -55,7 +55,7 @@ class Maze(Chamber):
 
     def set(self, schedule: Any = None, **values: Any) -> None:
         """Change the maze and parameters from the next tick. A changed maze starts a new trial."""
-        if schedule is not None or self.schedule != self._t_maze():
+        if values.keys() & _T_MAZE and (schedule is not None or self.schedule != self._t_maze()):
             _refuse_t_maze_values(values)
         super().set(schedule, **values)
 
@@ -76,7 +76,7 @@ class Maze(Chamber):
 
     def _check_new_value(self, name: str, value: Any) -> None:
         super()._check_new_value(name, value)
-        if self.schedule != self._t_maze():
+        if name in _T_MAZE and self.schedule != self._t_maze():
             _refuse_t_maze_values([name])
 
     def _take_up(self, name: str) -> None:

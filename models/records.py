@@ -6,7 +6,6 @@ it through `end_rows` when a session or a phase ends. Every table pools those ro
 the moment at which each pool was last current.
 """
 
-import copy
 import inspect
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
@@ -22,7 +21,7 @@ from ..engine.arrays import fill_corner, grown
 from ..engine.authorship import Author, author_of
 from ..engine.compile.kernels import Array, entry
 from ..engine.contract import Subject
-from ..engine.mesa_internals import Attribute, LazyCollector
+from ..engine.mesa_internals import Attribute, LazyCollector, snapshot
 from ..engine.parameters import parameters_of
 from ..engine.state import BREAKPOINT, LAST_TICK, NO_LOG, RESPONSES, Clock, Log, SubjectArrays
 from ..engine.subjects import Subjects
@@ -104,6 +103,7 @@ class Records(LazyCollector):
         self._in_tables: dict[str, None] = {}
         self._in_sessions: dict[str, None] = {}
         self._departures: dict[int, Departure] = {}  # of those who may still have fresh counts
+        self._arrivals: dict[int, int] = {}  # the tick, for those who came after the first
         self._running: RunningTotals | None = None
         self._reading = False
 
@@ -160,12 +160,17 @@ class Records(LazyCollector):
         self.end_rows()
         self.labels.begin(segments, latest, self.clock.tick)
 
+    def welcome(self, organism: Subject) -> None:
+        """Note when an organism came."""
+        if self.clock.tick:
+            self._arrivals[organism.subject_index] = self.clock.tick
+
     def part_with(self, organism: Subject) -> None:
         """Take the last reports of an organism that leaves. What can no longer be read from it stays empty."""
         reports = {}
         for name, reporter in self.own_reporters.items():
             with suppress(Exception):
-                reports[name] = copy.deepcopy(reporter(organism))
+                reports[name] = snapshot(reporter(organism))
         self._departures[organism.subject_index] = Departure(self.clock.tick, reports)
 
     def log_for(self, numbers: Array, tick: int, stop: int) -> Log:
@@ -234,9 +239,7 @@ class Records(LazyCollector):
             if isinstance(reporter, Survey):
                 values.update(reporter.of_all())
                 continue
-            values.update(
-                (number, copy.deepcopy(reporter(organism))) for number, organism in organisms.items()
-            )
+            values.update({number: snapshot(reporter(organism)) for number, organism in organisms.items()})
             if isinstance(reporter, Recorded):  # a link that has been left has the value from then
                 left = ended[ended[:, TICK] < self.subjects.arrays.now["tick"][ended[:, NUMBER]]]
                 for number, segment in left[:, [NUMBER, SEGMENT]].tolist():
@@ -275,7 +278,10 @@ class Records(LazyCollector):
 
     def payoffs(self, keys: Array, pools: Array, size: int) -> Array:
         """The two parts of the payoff of each of so many pools, given the pool of each row."""
-        return np.column_stack([np.bincount(pools, part, size) for part in self._payoffs[keys[:, ROW]].T])
+        if not self.labels.rivals:  # only a social model counts them
+            return np.zeros((size, 2))
+        paid = keys[:, FIRST_CELL] < keys[:, END_CELL]  # not so a bystander's row
+        return np.column_stack([np.bincount(pools[paid], p, size) for p in self._payoffs[keys[paid, ROW]].T])
 
     def counted(self, counts: Array, payoffs: Array) -> Columns:
         """The columns of these pools. A social model's percents and payoff yield to a user's own of the same name."""
@@ -302,7 +308,7 @@ class Records(LazyCollector):
     def table(self, by_step: bool, by: str | Sequence[str] | None) -> pd.DataFrame:
         """A row for each organism and each value of the labels `by` that had ticks: in each step, or in all."""
         labels, parts = self.labels.grouped(by)
-        rows, steps = self.rows(), self.collected_steps()
+        rows, steps = self.rows() if by_step else self._with_bystanders(self.rows()), self.collected_steps()
         keys = rows.keys
         places = (
             np.searchsorted(list(steps.values()), keys[:, MOMENT]) if by_step else np.zeros(len(keys), int)
@@ -328,14 +334,16 @@ class Records(LazyCollector):
         lasts, columns = self._session_columns(rows, by)
         sessions, ends = self._sessions_of(rows.keys)
         numbers, ends = rows.keys[lasts, NUMBER], rows.keys[ends[sessions[lasts]]]
-        session = sessions[lasts] - pd.Series(sessions[lasts]).groupby(numbers).transform("min") + 1
-        table = pd.DataFrame({**self.labels.identify(numbers), "session": session, **columns})
-        table["tick"] = ends[:, TICK]
-        table = table.assign(**self._reported_for_sessions(table.columns, rows.keys, ends))
+        session = sessions[lasts] - sessions[lasts[numbers.searchsorted(numbers)]] + 1
+        columns = {**self.labels.identify(numbers), "session": session, **columns, "tick": ends[:, TICK]}
+        for name, values in columns.items():
+            if values.dtype == object and len(values):  # from a list, pandas finds the type
+                columns[name] = values.tolist()
+        columns |= self._reported_for_sessions(columns, rows.keys, ends)
         if "met" in self.labels.optional:
             met = {(number, k) for k, moment in enumerate(self.moments) for number in moment.met}
-            table["met"] = [(number, k) in met for number, k in ends[:, [NUMBER, MOMENT]].tolist()]
-        return table.apply(lambda column: pd.Series(column.tolist()) if column.dtype == object else column)
+            columns["met"] = [(number, k) in met for number, k in ends[:, [NUMBER, MOMENT]].tolist()]
+        return pd.DataFrame(columns)
 
     def sessions_in(self, rows: Rows) -> dict[int, list[dict[str, Any]]]:
         """The sessions that these rows make up, by subject, as a criterion sees them."""
@@ -370,12 +378,8 @@ class Records(LazyCollector):
         self._running = self._running or RunningTotals(self, latest)
         stayed = np.zeros(len(self.subjects.everyone_ever), bool)
         stayed[self.moments[latest].present] = True
-        listed = [
-            np.union1d(self.moments[k].present, self._running.lived)
-            if k == latest
-            else self.moments[k].present
-            for k in records
-        ]
+        ever = np.flatnonzero(stayed | self._running.has_lived)
+        listed = [ever if k == latest else self.moments[k].present for k in records]
         sizes = [len(part) for part in listed]
         numbers, moments = np.concatenate(listed), np.repeat(records, sizes)
         counts, payoffs, labels, last_moments = self._running.through(numbers, moments)
@@ -397,6 +401,23 @@ class Records(LazyCollector):
             **reported,
             "record": np.repeat(range(len(records)), sizes),
         }
+
+    def _with_bystanders(self, rows: Rows) -> Rows:
+        """These rows, and an empty one for each organism in a social model that has yet to make a counted decision.
+
+        One that came during the last tick or after it has had no chance, and gets none.
+        """
+        subjects, tick = self.subjects, self.clock.tick
+        if not (self.labels.rivals and subjects.counting):
+            return rows
+        seen = np.bincount(rows.keys[:, NUMBER], minlength=len(subjects.everyone_ever))
+        unseen = subjects.numbers[seen[subjects.numbers] == 0].tolist()
+        numbers = [number for number in unseen if self._arrivals.get(number, -1) < tick - 1]
+        keys, now = np.zeros((len(numbers), len(KEYS)), np.int64), subjects.arrays.now[numbers]
+        keys[:, NUMBER], keys[:, SEGMENT] = numbers, self.labels.starts[-1][1] + now["next_stimulus"]
+        was_read = self.moments[-1].tick == tick and self.moments[-1].step is not None
+        keys[:, TICK], keys[:, MOMENT] = tick, len(self.moments) - was_read
+        return Rows(np.vstack([rows.keys, keys]) if numbers else rows.keys, rows.cells)
 
     def _reported_for_rows(self, names: list[str], keys: Array, lasts: Array, by_step: bool) -> Columns:
         """What these reporters said when each of the rows `lasts` was last current.
@@ -474,11 +495,12 @@ class Records(LazyCollector):
         pools, lasts = self._sessions_of(rows.keys, labels.grouped(by)[1][segments])
         counts = self.summed(rows, pools, len(lasts))
         columns: Columns = {"tick": rows.keys[lasts, TICK]}
-        for label, values in labels.grouped(None)[0].items():
+        last_segments = segments[lasts]
+        for label, values in labels.columns.items():
             if label != "link" or label in ([by] if isinstance(by, str) else by):
-                codes = pd.factorize(values)[0][segments]
-                varies = np.bincount(pools, codes != codes[lasts[pools]], len(lasts)) > 0
-                columns[label] = np.where(varies, None, values[segments[lasts]])
+                columns[label] = values[last_segments].astype(object)
+                codes = labels.codes[label]
+                columns[label][pools[codes[segments] != codes[last_segments][pools]]] = None  # it varies
         ticks = counts[..., RESPONSES].sum(axis=1)
         counted = self.counted(counts, self.payoffs(rows.keys, pools, len(lasts)))
         seconds = (ticks - counts[:, 0, AT_FEEDER]) * self.subjects.tick_seconds
@@ -497,7 +519,10 @@ class RunningTotals:
         numbers, segments, _, moments, *_ = keys.T
         self.span = latest + 1
         self.ends, pools = np.unique(numbers * self.span + moments, return_inverse=True)
-        self.lived, first_rows, whose = np.unique(numbers, return_index=True, return_inverse=True)
+        subjects = len(records.subjects.everyone_ever)
+        first_rows = np.full(subjects, len(keys))
+        np.minimum.at(first_rows, numbers, np.arange(len(keys)))
+        self.has_lived = first_rows < len(keys)
         counts = records.summed(Rows(keys, cells), pools + 1, len(self.ends) + 1)  # with a row of zeros first
         self.sums, self.largest = counts.cumsum(axis=0), None
         self.payoffs = records.payoffs(keys, pools + 1, len(counts))
@@ -510,12 +535,10 @@ class RunningTotals:
             str, tuple[Array, Array]
         ] = {}  # each subject's first value, and the moment at which it first had another
         for label in [*labels.session_labels(), *labels.role_label]:
-            values = labels.values(label)
-            subjects = len(records.subjects.everyone_ever)
             first, changes = np.full(subjects, None), np.full(subjects, self.span)
-            first[self.lived] = values[segments[first_rows]].tolist()
-            codes = pd.factorize(values)[0][segments]
-            other = codes != codes[first_rows[whose]]
+            first[self.has_lived] = labels.values(label)[segments[first_rows[self.has_lived]]].tolist()
+            codes = labels.codes[label][segments]
+            other = codes != codes[first_rows[numbers]]
             np.minimum.at(changes, numbers[other], moments[other])
             self.labels[label] = first, changes
 
@@ -548,7 +571,11 @@ def _is_harmless(reporter: Any) -> bool:
 def _pools(keys: Array, *by: Array) -> tuple[Array, Array]:
     """Pool the rows that agree in these values, in their order. Return each row's pool, and each pool's latest row."""
     order = np.lexsort((keys[:, TICK], *by[::-1]))
-    is_last = np.diff(np.column_stack(by)[order], axis=0, append=-(2**62)).any(axis=1)
+    is_last = np.zeros(len(order), np.bool_)
+    is_last[-1:] = True
+    for values in by:
+        ordered = values[order]
+        is_last[:-1] |= ordered[1:] != ordered[:-1]
     pools = np.empty(len(order), np.int64)
     pools[order] = is_last.cumsum() - is_last
     return pools, order[is_last]

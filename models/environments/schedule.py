@@ -84,6 +84,9 @@ class ScheduleEnv(gymnasium.Env[Any, Any]):
         options = program_of(self.model.schedule, self.model.tick_seconds).options
         self._alternatives, self._may_go_on = options.shape[1] - 1, False
         actions = self._actions = self._alternatives + bool(options[:, 0].any())
+        self._places = np.roll(np.arange(self._alternatives + 1), -1)[
+            :actions
+        ]  # of the actions in the options
         self.observation_space = gymnasium.spaces.Discrete(len(options))
         self.action_space = gymnasium.spaces.Discrete(actions)
 
@@ -103,7 +106,7 @@ class ScheduleEnv(gymnasium.Env[Any, Any]):
             raise ValueError(f"action must be a whole number from 0 to {self._actions - 1}, not {action!r}.")
         if self.model.has_ended:
             raise RuntimeError("the session has ended. Call reset() for a new one.")
-        is_on_offer = action < self._alternatives and self.action_masks()[action]
+        is_on_offer = action < self._alternatives and self._offered()[action + 1]
         reward = self._live(int(action) if is_on_offer else OTHER)
         terminal = bool(self._puppet.consequence.terminal)
         while terminal and self._is_dark() and not self.model.has_ended:
@@ -116,8 +119,11 @@ class ScheduleEnv(gymnasium.Env[Any, Any]):
 
     def action_masks(self) -> Array:
         """Whether each action is on offer now."""
-        offered = Subjects.of(self.model).options_of(0)[self._puppet.stimulus]
-        return np.roll(offered, -1)[: self._actions]
+        return self._offered()[self._places]
+
+    def _offered(self) -> Array:
+        """Whether other behavior is on offer now, and then each alternative."""
+        return Subjects.of(self.model).options_of(0)[self._puppet.stimulus]
 
     def _live(self, behavior: int) -> float:
         """Emit a behavior for one tick, and return the reward."""

@@ -8,7 +8,7 @@ from scripted import Scripted
 
 from operantlab.agents import Number, QLearner
 from operantlab.batch import sweep
-from operantlab.models import Chamber, Classroom, Cooperation, SocialModel
+from operantlab.models import Chamber, Classroom, Cooperation, Role, SocialModel
 
 
 def through_both(model, **keywords):
@@ -237,3 +237,36 @@ def test_a_row_has_the_reports_from_its_own_end(block):
     room = Classroom("q", n=1, phases="baseline for 30 then ignoring for 20", block=block, **reporters)
     room.run_model()
     assert room.totals().now.tolist() == [30, 50]
+
+
+class Lecture(SocialModel):
+    roles = {"speaker": Role(behaviors=("talk", "pause")), "guest": Role(behaviors=("ask", "leave"))}
+    agent = "q"
+    agent_reporters = {"twice": lambda agent: 2 * agent.unique_id}
+
+    def round(self, group):
+        group.speaker.emit()
+        return {"speaker": 1}
+
+
+def test_one_who_never_has_a_turn_has_a_row_of_zeros_unless_it_has_only_just_come():
+    model = Lecture(n=1, ticks=20, rng=1)
+    assert model.totals().empty
+    for _ in range(2):
+        model.advance(10)
+        model.populate(QLearner, 1, "guest")
+    model.collect()
+    totals = model.totals()
+    assert totals.role.tolist() == ["speaker", "guest", "guest"]
+    assert totals.ticks.tolist() == totals.payoff.tolist() == [20, 0, 0]
+    assert totals.twice.tolist() == [2, 4, 6]
+
+
+@pytest.mark.parametrize("table", [Chamber.totals, Chamber.sessions])
+def test_a_sweep_that_merges_steps_gives_the_tables_of_one_that_takes_them_all(table):
+    design = {"schedule": ["trials adjusting delay ITI 10 for 3 sessions of 700", "mult RI 5 EXT"], "n": 2}
+    merged, stepped = (
+        sweep(Chamber, design, seed=1, workers=1, progress=False, measure=measure)
+        for measure in (table, lambda model: table(model))
+    )
+    pd.testing.assert_frame_equal(merged, stepped)

@@ -181,7 +181,7 @@ class QuickGame(SocialModel):
 @pytest.mark.parametrize("kind", [Game, QuickGame])
 def test_the_odd_one_out_sits_the_round_out(kind):
     model = ran(kind(n=3, ticks=20, rng=1))
-    assert model.totals().AgentID.tolist() == [1, 2] and not model.organisms[2].q_values.any()
+    assert model.totals().ticks.tolist() == [20, 20, 0] and not model.organisms[2].q_values.any()
 
 
 def test_whoever_has_no_partner_is_not_paid_but_one_with_nobody_to_watch_plays():
@@ -195,7 +195,7 @@ def test_whoever_has_no_partner_is_not_paid_but_one_with_nobody_to_watch_plays()
     def payoffs(rule):
         return ran(like(Game, make_space=space, rule=rule)(ticks=30, rng=1)).totals().payoff
 
-    assert payoffs(lambda _, group: group.random_neighbors() >= 0).tolist() == [30, 30]
+    assert payoffs(lambda _, group: group.random_neighbors() >= 0).tolist() == [30, 30, 0]
     assert payoffs(lambda _, group: group.random_pairs() >= 0).sum() == 60
     assert payoffs(watch).tolist() == [30, 30, 30]
 

@@ -46,7 +46,7 @@ def test_on_a_network_a_player_earns_the_mean_of_its_games():
         player.cell = model.space[node]
     model.run_model()
     assert model.scores().score.tolist() == [30, 15, 50, 0]
-    assert model.totals(by=[]).payoff.tolist() == [30, 15, 50]  # the fourth has nobody to play
+    assert model.totals(by=[]).payoff.tolist() == [30, 15, 50, 0]  # the fourth has nobody to play
 
 
 def test_losses_punish():

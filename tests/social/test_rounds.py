@@ -57,6 +57,7 @@ def test_each_role_sees_the_last_and_is_paid_for_its_own_decision():
         ["seller", "seller good", 4, 4, 0, 4, 0],
         ["seller", "seller good", 4, 4, 0, 0, 0],
         ["buyer", "buyer 1", 4, 0, 4, 0, 4],
+        ["buyer", "buyer 0", 0, 0, 0, 0, 0],
     ]
     assert model.percent("buy") == 100 and model.record().percent_mid.tolist()[:2] == [100, 100]
 
