@@ -63,9 +63,9 @@ def answer(
         copy = machine.copies[subject.copy]
         if rarely(tick >= copy.turns_at):
             turn(machine, subject.copy, tick)
-        subject.next_stimulus = (
-            copy.cod_stimulus if tick + 1 < subject.changed_over + copy.cod else copy.stimulus
-        )
+        subject.next_stimulus = copy.stimulus
+        if rarely(copy.cod > 1) and tick + 1 < subject.changed_over + copy.cod:
+            subject.next_stimulus = copy.cod_stimulus
         subject.offer = copy.offer
         close_tick(subject, tick, log)
 

@@ -23,7 +23,7 @@ TINY = 1e-200  # smaller values count as 0: processors are slow with the very sm
 def emit(state: ETBDState, i: int, options: Array, stimulus: int) -> int:
     """Emit one of organism i's potential behaviors, drawn uniformly."""
     behavior = draw_behavior(state, i, options, stimulus)
-    if not state.rows[i].may_idle and behavior == OTHER and not options[stimulus, 0]:
+    if not options[stimulus, 0] and not state.rows[i].may_idle and behavior == OTHER:
         return wait_for_target(state, i, options, stimulus)
     return behavior
 

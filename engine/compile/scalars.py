@@ -51,7 +51,7 @@ def decay(x: float) -> float:
     rounded = steps + ROUNDER
     whole, rest = np.float64(rounded).view(np.int64), steps - (rounded - ROUNDER)
     power = np.int64(POWERS[whole & 1023] + (whole >> 10 << 52)).view(np.float64)  # 2 ** (whole / 1024)
-    return power * (1 + rest * (STEP + rest * (STEP**2 / 2)))
+    return power * (1 + rest * (STEP + rest * (STEP * STEP / 2)))
 
 
 @intrinsic
