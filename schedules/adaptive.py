@@ -33,6 +33,8 @@ def _magnitude(default: float, meaning: str) -> Number:
 class _InNotation(Schedule):
     """Gives each parameter a word in the notation. With `_takes`, the first one follows the symbol instead."""
 
+    holds_through_cod = False  # each judges the very response that it reinforces
+
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         usual = {word.keyword: text for text, word in Simple._words.items()}

@@ -110,11 +110,16 @@ class Schedule(HasParameters, Compilable):
         The names of NumPy arrays that all schedules of this class share on one alternative, so that they
         carry over from one session, phase or component to the next. Everything else is its own in each phase and
         component, and starts afresh in each session.
+    holds_through_cod
+        Whether a reinforcer that a response earns during a changeover delay waits for the first response after it,
+        as on a ratio or interval schedule. Until then, `answer` sees only other behavior. If False, or with several
+        alternatives, it is lost, as on DRL.
     """
 
     alternatives: Any = 1
     recorded: ClassVar[tuple[str, ...]] = ()
     carried: ClassVar[tuple[str, ...]] = ()
+    holds_through_cod: ClassVar[bool] = True
     delay: Any = 0
     tick = 0
     tick_seconds = 1.0

@@ -246,12 +246,19 @@ def consult(
     """Ask a schedule's `answer`. If it gives anything, leave that consequence in its timer and return True."""
     behavior = subject.behavior - requirement.alternative
     behavior = behavior if 0 <= behavior < requirement.width else OTHER
+    shown = OTHER if timer.held else behavior
     if timer.twin:
-        magnitude, delay = answer_at(timer.twin, behavior, tick, forced, subject.phenotype)
+        magnitude, delay = answer_at(timer.twin, shown, tick, forced, subject.phenotype)
     else:
-        magnitude, delay = call_python(timer.callback, (behavior, tick, int(forced), subject.phenotype))
-    if magnitude == 0 or (magnitude > 0 and not may_collect):
+        magnitude, delay = call_python(timer.callback, (shown, tick, int(forced), subject.phenotype))
+    if magnitude > 0 and shown != OTHER and not may_collect:
+        if requirement.holds_through_cod:
+            timer.held, timer.left = magnitude, int(delay + 0.5)
         return False
+    if magnitude == 0:
+        if not (timer.held and behavior != OTHER and may_collect):
+            return False
+        magnitude, delay, timer.held = timer.held, float(timer.left), 0.0
     hand_over(requirement, timer)
     timer.left = int(delay + 0.5)
     if timer.left and requirement.delay_row == NONE:
@@ -589,7 +596,7 @@ def start_afresh(machine: Machine, c: int, phase: Record) -> None:
 def start(machine: Machine, c: int, r: int) -> None:
     """Make a paused requirement as new."""
     requirement, timer = machine.requirements[r], machine.timers[c, r]
-    timer.running, timer.ratio, timer.drawn, timer.owed = False, 0.0, 0, 0
+    timer.running, timer.ratio, timer.held, timer.drawn, timer.owed = False, 0.0, 0.0, 0, 0
     if requirement.starts and not (requirement.yoke and is_partner(c)):
         restart(requirement, timer, machine.copies[c], 0)
 

@@ -593,7 +593,8 @@ class _Requirements:
 
 def _requirement(simple: Schedule) -> Row:
     if not isinstance(simple, Simple):
-        return {"waits_for": OWN_ANSWER, "width": simple.alternatives, "step": 0}
+        holds = simple.holds_through_cod and simple.alternatives == 1
+        return {"waits_for": OWN_ANSWER, "width": simple.alternatives, "step": 0, "holds_through_cod": holds}
     row = {
         "waits_for": simple.waits_for,
         "varies": simple.varies,

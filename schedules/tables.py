@@ -47,6 +47,7 @@ REQUIREMENT = record(
     main=np.bool_,
     punishes=np.bool_,  # whether it is part of a schedule of punishment or of shocks
     obeys_cod=np.bool_,
+    holds_through_cod=np.bool_,  # of a schedule with an `answer`
     yields=np.bool_,  # whether it is passed over on a tick that has ended its link
     moves_on=np.bool_,  # whether its consequence is the next link or step, and nothing that it gives
     cycle=np.bool_,  # whether it can be met only between trials
@@ -136,6 +137,7 @@ TIMER = record(
     twin=np.int64,  # the address of a schedule with an `answer`, if it is compiled
     callback=np.int64,  # or else that of its method
     ratio=np.float64,  # the current progressive ratio
+    held=np.float64,  # what an `answer` gave during a changeover delay
     drawn=np.int32,  # one bit for each value of a variable schedule's list that this round has used
     running=np.bool_,
 )

@@ -84,10 +84,17 @@ def test_a_ratio_of_ones_own_does_what_the_built_in_one_does_wherever_it_is_nest
     script = "11.1" if "conc" not in str(nested(FR(1))) else "11.122222"
     ours, theirs = (session(nested(s), script, 60, n=2).events() for s in (Ratio(1), FR(1)))
     pd.testing.assert_frame_equal(ours, theirs)
-    if "COD" not in str(nested(FR(1))):  # which makes a built-in ratio wait, and drops a method's answer
-        ours, theirs = (session(nested(s), script, 60, n=2).events() for s in (Ratio(3), FR(3)))
-        pd.testing.assert_frame_equal(ours, theirs)
+    ours, theirs = (session(nested(s), script, 60, n=2).events() for s in (Ratio(3), FR(3)))
+    pd.testing.assert_frame_equal(ours, theirs)
     assert ours.reinforcers.any()
+
+
+@pytest.mark.parametrize("holds", [True, False])
+def test_a_reinforcer_of_ones_own_waits_out_a_changeover_delay_as_a_ratios_does(holds):
+    own = type("Own", (Ratio,), {"holds_through_cod": holds})(3)
+    ours, theirs = (session(Concurrent(s, EXT, cod=2), "1112.12112", 300).events() for s in (own, FR(3)))
+    assert ours.equals(theirs) == holds
+    assert (ours.reinforcers.sum() < theirs.reinforcers.sum()) != holds
 
 
 def gambling(kind, **keywords):
