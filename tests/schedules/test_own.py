@@ -92,7 +92,7 @@ def test_a_ratio_of_ones_own_does_what_the_built_in_one_does_wherever_it_is_nest
 @pytest.mark.parametrize("holds", [True, False])
 def test_a_reinforcer_of_ones_own_waits_out_a_changeover_delay_as_a_ratios_does(holds):
     own = type("Own", (Ratio,), {"holds_through_cod": holds})(3)
-    ours, theirs = (session(Concurrent(s, EXT, cod=2), "1112.12112", 300).events() for s in (own, FR(3)))
+    ours, theirs = (session(Concurrent(s, EXT, cod=2), "12121112", 300).events() for s in (own, FR(3)))
     assert ours.equals(theirs) == holds
     assert (ours.reinforcers.sum() < theirs.reinforcers.sum()) != holds
 
