@@ -292,6 +292,7 @@ class OperantModel(HasParameters, mesa_internals.Model):
         is given where it is true of the whole session; `by="component"` splits the sessions instead. Where a phase
         has a criterion, `met` marks the session that met it. What the schedule records, such as `adjusted_delay`,
         is given as it was when the session ended. Rates leave out the time at the feeder.
+        A social model with a `round` counts decisions and not time, so it has no rates.
         """
         return self._records.session_table(by)
 

@@ -28,6 +28,10 @@ REQUIREMENTS_PER_ORGANISM = 16  # simple schedules whose tick can cost as much a
 class Chamber(OperantModel):
     """Organisms on a schedule of reinforcement.
 
+    A newcomer does not make a timed run longer. To go on after the end you can raise `ticks`, unless the procedure
+    has criteria and every organism has completed it. In the rows of `mesa.batch_run`, a label such as `phase` is
+    empty when the counts span several. A subclass's `__init__` must take `**kwargs` and pass them on.
+
     Parameters
     ----------
     schedule

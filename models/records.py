@@ -139,12 +139,23 @@ class Records(LazyCollector):
     def end_rows(self, numbers: Array | None = None) -> None:
         """End the rows of these subjects, or of everyone, within a step."""
         if not self.subjects.counting:
+            counts, numbers = (
+                self.subjects.arrays.counts,
+                self.subjects.numbers if numbers is None else numbers,
+            )
+            self.sessions_in_warmup[numbers] += counts[numbers].any(axis=(1, 2, 3))
+            counts[numbers] = 0
             return
         moment = self._moment(None)
         moment.for_everyone |= numbers is None
         ended = self._close(self._counted() if numbers is None else numbers, len(self.moments) - 1)
         if len(ended) and self._in_tables:
             self._read(moment, self._in_tables, ended)
+
+    @property
+    def sessions_in_warmup(self) -> Array:
+        """How many sessions each subject had ended before counting began. They keep their numbers."""
+        return self.subjects.column("sessions in warm-up", np.int64)
 
     def end_sessions(self) -> None:
         """End everyone's session."""
@@ -335,6 +346,7 @@ class Records(LazyCollector):
         sessions, ends = self._sessions_of(rows.keys)
         numbers, ends = rows.keys[lasts, NUMBER], rows.keys[ends[sessions[lasts]]]
         session = sessions[lasts] - sessions[lasts[numbers.searchsorted(numbers)]] + 1
+        session += self.sessions_in_warmup[numbers]
         columns = {**self.labels.identify(numbers), "session": session, **columns, "tick": ends[:, TICK]}
         for name, values in columns.items():
             if values.dtype == object and len(values):  # from a list, pandas finds the type

@@ -34,11 +34,11 @@ class OwnSessions:
         self.first = self._in_columns = 0
         self._columns: dict[str, Array] = {}
 
-    def add(self, row: dict[str, Any]) -> None:
-        """Take in the next session."""
+    def add(self, row: dict[str, Any], uncounted: int) -> None:
+        """Take in the next session of one who had so many in the warm-up."""
         if self.rows and self.rows[-1]["phase"] != row["phase"]:
             self.first = len(self.rows)
-        self.rows.append(row | {"session": len(self.rows) + 1})
+        self.rows.append(row | {"session": uncounted + len(self.rows) + 1})
 
     def table(self, part: slice) -> pd.DataFrame:
         """Some of the rows as a table. Each row is turned into columns only once."""
@@ -69,7 +69,7 @@ class EarlierSessions:
         self._seen, self._waiting = len(keys), waiting[~theirs]
         for number, sessions in self.records.sessions_in(Rows(keys[waiting[theirs]], cells)).items():
             for session in sessions:
-                self.of[number].add(session)
+                self.of[number].add(session, self.records.sessions_in_warmup.item(number))
 
 
 class SessionClock:
@@ -113,6 +113,7 @@ class SessionClock:
             self._has_sessions
             or self.stops_organisms
             or self._has_broken_pairs
+            or not self.subjects.counting
             or self.records.reads_at_ends()
         )
 

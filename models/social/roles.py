@@ -123,6 +123,7 @@ class Role:
         Their names; by default the model's. `stimuli` can also be a number of stimuli.
     played_by
         The name of another role whose organisms play this one too, and so decide twice in a round.
+        The second decision uses their parameters. In the tables it has their `role`, and its own `stimulus_name`.
     may_idle
         Whether its organisms can do none of its behaviors; by default as the model says.
     **parameters

@@ -315,3 +315,22 @@ def test_more_ticks_after_everyone_has_completed_are_refused_and_a_new_schedule_
     model.schedule = "EXT"
     model.run_model()
     assert model.totals().ticks.tolist() == [20, 30]
+
+
+@pytest.mark.parametrize("block", [1, 7, 500])
+@pytest.mark.parametrize(
+    "method",
+    [
+        "CRF for 4 sessions of 10",
+        "CRF for 5 reinforcers then CRF for 15 then CRF for 2 sessions of 10",
+        "CRF for 5 then CRF for 15 then EXT for 10 then CRF for 10",
+    ],
+)
+@pytest.mark.parametrize(("warmup", "first"), [(3, 1), (19, 2), (20, 3), (25, 3)])
+def test_a_warm_up_leaves_the_sessions_their_numbers(method, warmup, first, block):
+    assert run(method, "1", warmup=warmup, block=block).sessions().session.tolist() == [*range(first, 5)]
+
+
+def test_a_criterion_sees_the_numbers_of_sessions_after_a_warm_up():
+    phase = Phase("CRF", session=10, until=lambda sessions: sessions.session.iloc[-1] == 4)
+    assert run(phase, "1", warmup=20).sessions().session.tolist() == [3, 4]
