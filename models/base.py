@@ -276,7 +276,7 @@ class OperantModel(HasParameters, mesa_internals.Model):
     def totals(self, by: str | Sequence[str] | None = None) -> pd.DataFrame:
         """The counts since the warm-up: one row per organism, phase, component, link and named stimulus.
 
-        To pool some of those, name the columns to keep: `by="phase"`, or `by=[]` for one row per organism.
+        To pool some of those, name the columns to keep: `by="phase"`, or `by=[]` for one row per organism and role.
         In a social model, one who is present and has never had a counted turn has a row of zeros.
         """
         return self._records.table(by_step=False, by=by)

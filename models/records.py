@@ -402,8 +402,9 @@ class Records(LazyCollector):
             else []
         )
         reported = {name: self._values(name, read_at, numbers) for name in self.own_reporters}
-        if "role" in labels:  # it is empty where the counts span several, like any label
-            reported["role"] = np.where(ticks > 0, labels["role"], reported["role"]).tolist()
+        if "role" in labels:  # unlike other labels it is never empty, since grouping would drop the organism
+            roles = [role or "several" for role in labels["role"]]
+            reported["role"] = np.where(ticks > 0, np.array(roles, object), reported["role"]).tolist()
         return {
             **self.labels.identify(numbers),
             **labels,

@@ -448,9 +448,13 @@ class SocialModel(Compilable, OperantModel):
 
     @classmethod
     def _prepare_jit(cls) -> None:
-        if cls.rule_for is SocialModel.rule_for or roles_of(cls):
+        if roles_of(cls):
             raise TypeError(
-                f"@jit compiles rule_for in a model without roles, and {cls.__name__} is not one. Remove it."
+                f"@jit compiles rule_for only in a model without roles. Remove it from {cls.__name__}."
+            )
+        if cls.rule_for is SocialModel.rule_for:
+            raise TypeError(
+                f"@jit compiles rule_for, and {cls.__name__} has none. Write one, or remove @jit."
             )
         super()._prepare_jit()
 

@@ -38,10 +38,10 @@ def test_counts_stand_under_the_role_in_which_they_were_made(grown):
         }
 
 
-def test_counts_that_span_two_roles_have_neither_in_mesas_table(grown):
+def test_counts_that_span_two_roles_say_so_in_mesas_table(grown):
     roles = grown.datacollector.get_agent_vars_dataframe().role.unstack()
     assert roles.iloc[0, 0] == "child"
-    assert roles.iloc[-1].isna().tolist() == [True, False]
+    assert (roles.iloc[-1] == "several").tolist() == [True, False]
 
 
 def test_a_row_has_the_traits_with_which_its_phase_or_session_ended(grown):

@@ -36,6 +36,7 @@ _REASONS = {
     r">>> (?:static_)?setitem\(readonly": "this is a constant, which cannot be changed",
     r">>> (?:static_)?getitem\((?:Literal)?Tuple": "these values are of different kinds. Write 0.0 for 0",
     r">>> (?:add|eq|ne)\((?=.*list)(?=.*array)": "a list in self cannot be joined or compared as a whole. Use a loop",
+    r">>> fields_of\(": "rule_for must return one agent's payoff, so ask the group with agent=agent",
     r">>> abs\(array": "abs takes one number here. Use np.abs",
     r">>> (?:static_)?[gs]etitem\(": "this cannot be indexed like that; an index must be a whole number",
     r">>> <?([\w.]+)>?\(": "compiled code cannot use {} with these values",
