@@ -1,13 +1,21 @@
 """Take checked columns from a user's table."""
 
+import re
 import unicodedata
 from collections.abc import Hashable, Iterable
 from difflib import get_close_matches
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 Names = Hashable | Iterable[Hashable] | None
+Per = float | Literal["auto"] | None  # the seconds in the unit of a rate
+
+HOUR = 3600
+USUAL_PER = 500  # seconds
+UNITS = {1: "s", 60: "min", HOUR: "hour"}
+_RATE = re.compile(r"(.+?)(?:[_ ]per[_ ]| ?/ ?)(?:(s|sec|second)|(min|minute)|(h|hr|hour))\)?")
 
 
 def listed(names: Names) -> list[Hashable]:
@@ -172,11 +180,57 @@ def positive(values: np.ndarray) -> np.ndarray:
     return np.where(values > 0, values, np.nan)
 
 
-def rates(table: pd.DataFrame, name: Hashable, per: float | None) -> np.ndarray:
-    """A column of counts per `per` seconds. Without `per` or a ticks column it is taken to be a rate."""
-    if per is not None and not 0 < per < np.inf:
+class Rate(NamedTuple):
+    """What a column's name says is counted, and in how many seconds."""
+
+    counted: str
+    seconds: int
+
+
+def named_rate(name: Hashable) -> Rate | None:
+    """The rate that a name such as B1_per_min or "pecks/hr" stands for. Any other name gives None."""
+    found = _RATE.fullmatch(folded(name))
+    if not found:
+        return None
+    return Rate(found[1], next(s for s, unit in zip(UNITS, found.groups()[1:], strict=True) if unit))
+
+
+def rate_columns(table: Iterable[Hashable]) -> dict[str, tuple[str, int]]:
+    """For each count that a table has only as a rate: the rate's column, and the seconds in its unit."""
+    standard = {folded(name): name for name in ("B1", "B2", "R1", "R2", "changeovers")}
+    lacking = standard.keys() - map(folded, table)
+    return {
+        standard[rate.counted]: (str(name), rate.seconds)
+        for name in table
+        if (rate := named_rate(name)) and rate.counted in lacking
+    }
+
+
+def _seconds_per(name: Hashable, per: Per) -> float | None:
+    if per == "auto":
+        rate = named_rate(name)
+        return rate.seconds if rate else USUAL_PER
+    if per is not None and (isinstance(per, str) or not 0 < per < np.inf):
         raise ValueError(f"per must be a positive number of seconds, such as 500, or None; got {per!r}.")
-    values = counts(table, name)
+    return per
+
+
+def rate_unit(table: pd.DataFrame, name: Hashable, per: Per) -> str | None:
+    """The unit of `rates` in words, such as "per min", or None if the table does not tell it."""
+    seconds = _seconds_per(name, per)
+    if rate := named_rate(name):
+        return f"per {UNITS[rate.seconds]}" if seconds in (None, rate.seconds) else f"per {seconds:g} s"
+    return f"per {seconds:g} {time_unit(table)}" if seconds and duration_column(table) else None
+
+
+def rates(table: pd.DataFrame, name: Hashable, per: Per) -> np.ndarray:
+    """A column as a rate per `per` seconds. With "auto", a named rate keeps its unit and a count is per 500.
+
+    The column stays as it is if `per` is None, or if neither its name nor a ticks column tells its time.
+    """
+    per, values = _seconds_per(name, per), counts(table, name)
+    if per and (rate := named_rate(name)):
+        return values * (per / rate.seconds)
     seconds = None if per is None else seconds_counted(table)
     if per is None or seconds is None:
         return values
@@ -188,7 +242,17 @@ def rates(table: pd.DataFrame, name: Hashable, per: float | None) -> np.ndarray:
     return values * per / positive(seconds)
 
 
+def comparable(table: pd.DataFrame, names: Names, argument: str) -> list[np.ndarray]:
+    """The two columns that an argument names, which must both be counts or both rates in one unit."""
+    both = pair(names, argument)
+    if len({rate and rate.seconds for rate in map(named_rate, both)}) > 1:
+        raise ValueError(
+            f"{both[0]!r} and {both[1]!r} are in different units. Give two counts, or two rates in one unit."
+        )
+    return [counts(table, name) for name in both]
+
+
 def share(table: pd.DataFrame, names: Names, argument: str) -> np.ndarray:
     """The first of two counts as a proportion of both, NaN where both are zero."""
-    first, second = (counts(table, name) for name in pair(names, argument))
+    first, second = comparable(table, names, argument)
     return first / positive(first + second)

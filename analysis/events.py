@@ -64,8 +64,8 @@ class Records:
 
     @cached_property
     def periods(self) -> np.ndarray:
-        """A number for each row, which changes with the subject, phase or component, and where ticks are missing."""
-        labels = present(self.events, "phase", "phase_name", "component", "component_name")
+        """A number for each row, which changes with the subject, session, phase or component, and at missing ticks."""
+        labels = present(self.events, "session", "phase", "phase_name", "component", "component_name")
         record, part = self._across_parts.codes, Groups.of(self.events, labels).codes
         order = np.argsort(record, kind="stable")
         begins = np.diff([record[order], part[order]], prepend=-1).any(axis=0)
@@ -117,8 +117,8 @@ class Records:
 def bouts(events: pd.DataFrame, by: Names = None, *, pause: float | None = None) -> pd.DataFrame:
     """Divide each record into runs of responses on one alternative.
 
-    A run ends with its phase or component, and at a gap in a log that has a row for every tick. Time at the
-    feeder counts toward neither a pause nor a duration.
+    A run ends with its session, phase or component, and at a gap in a log that has a row for every tick. Time at
+    the feeder counts toward neither a pause nor a duration.
 
     Parameters
     ----------
@@ -164,8 +164,8 @@ def bouts(events: pd.DataFrame, by: Names = None, *, pause: float | None = None)
 def interresponse_times(events: pd.DataFrame, by: Names = None) -> pd.DataFrame:
     """The time from each target response to the next, on whichever alternative.
 
-    No time runs across a meal at the feeder, a blackout, a change of phase or component, or a gap in a log that
-    has a row for every tick. A log of responses alone shows neither meals nor gaps.
+    No time runs across a meal at the feeder, a blackout, a change of session, phase or component, or a gap in a log
+    that has a row for every tick. A log of responses alone shows neither meals nor gaps.
 
     Parameters
     ----------
@@ -396,7 +396,7 @@ def response_tree(
     Parameters
     ----------
     events, by
-        As for `preference_pulses`. No sequence runs across a change of phase or component, or a gap.
+        As for `preference_pulses`. No sequence runs across a change of session, phase or component, or a gap.
     depth
         The longest sequence, up to 12.
     from_start

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from .columns import Names, column, moments, numbers, positive, present, seconds_counted
+from .columns import Names, column, moments, named_rate, numbers, positive, present, seconds_counted
 from .groups import Groups
 
 _COUNT = re.compile(r"[BRP]([0-9]+|_(?!.*_per_).+)|changeovers|ticks|ticks_counted|feeder_ticks")
@@ -28,7 +28,7 @@ PART_LABELS = ("component", "link", "stimulus", "component_name", "stimulus_name
 
 def is_count(name: Hashable) -> bool:
     """Whether a column of this name holds counts, which add up over time, and not rates."""
-    return bool(_COUNT.fullmatch(str(name)))
+    return bool(_COUNT.fullmatch(str(name))) and not named_rate(name)
 
 
 def in_blackout(table: pd.DataFrame) -> np.ndarray:
@@ -99,6 +99,8 @@ def conditions_by(table: pd.DataFrame, by: Names, counts: Sequence[Hashable] = (
 
 def refuse_running_totals(table: pd.DataFrame, groups: Groups, names: Sequence[Hashable]) -> None:
     """Keep a subject's counters, read again and again, from being taken for so many sessions."""
+    if any(map(named_rate, names)):
+        return
     subjects = groups.codes * len(table) + Groups.of(table, present(table, *_SUBJECT_LABELS)).codes
     if np.unique(subjects, return_counts=True)[1].max(initial=0) < FEWEST_RISING[len(names)]:
         return

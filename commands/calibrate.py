@@ -53,7 +53,9 @@ _FOR_EVENT_LOGS = (
 @options.tick_seconds("the tick_seconds column, or 1")
 @click.option("--warmup", type=int, help="Ticks before an agent's counting starts.  [default: 500]")
 @click.option("--candidates", type=int, help="Sets of values to simulate.  [default: 128]")
-@click.option("--workers", type=int, help="Processes to use.  [default: all cores]")
+@click.option(
+    "--workers", type=int, help="Processes to use, for a table of counts only.  [default: all cores]"
+)
 @click.option("--seed", type=int, help="The same seed gives the same estimates.")
 @options.plot("calibration.png", "the subjects beside the fitted agents")
 @options.out
@@ -106,6 +108,7 @@ def calibrate(
         else:
             chosen = select_counts(table, *columns, by=by, where=where)
             table, subjects, report = chosen.table, chosen.by, chosen.report()
+            table = table.drop(columns=list(chosen.rates))  # calibration makes whole counts of rates itself
             if len(columns[0]) == 1:
                 table = table.drop(columns=[name for name in table if folded(name) in ("b2", "r2")])
         found = calibration.calibrate(table, by=subjects, progress=sys.stderr.isatty(), **given)

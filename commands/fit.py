@@ -40,25 +40,30 @@ def fit(
     is fitted instead. Rows that are left out are listed on standard error.
     """
     from .. import analysis
-    from ..analysis.columns import duration_column, time_unit
+    from ..analysis.columns import rate_unit
 
     with plain_errors():
         table = read_data(file, sheet, decimal, encoding)
         columns = options.count_columns(table, responses, reinforcers, one_key)
         chosen, single = analysis.select_counts(table, *columns, by=by, where=where), len(columns[0]) == 1
-        fit_law = analysis.fit_hyperbola if single else analysis.fit_matching
-        show(fit_law(chosen.table, chosen.by), out)
+        keys = range(1, len(columns[0]) + 1)
+        b, r = ([chosen.rates.get(f"{letter}{k}", f"{letter}{k}") for k in keys] for letter in "BR")
         if single:
-            unit = "as in the table, which has no ticks column"
-            if duration_column(table):
-                unit = f"per 500 {time_unit(table)}"
-            click.echo(f"With one key, this is Herrnstein's hyperbola. Rates are {unit}.", err=True)
+            show(analysis.fit_hyperbola(chosen.table, chosen.by, b[0], r[0]), out)
+            unknown = "as in the table, which has no ticks column"
+            k, r_e = (rate_unit(chosen.table, name, "auto") or unknown for name in (*b, *r))
+            units = f"Rates are {k}" if k == r_e else f"k is {k}, and r_e is {r_e}"
+            click.echo(f"With one key, this is Herrnstein's hyperbola. {units}.", err=True)
+        else:
+            show(analysis.fit_matching(chosen.table, chosen.by, b, r), out)
         for line in chosen.report():
             click.echo(line, err=True)
         if plot:
             from matplotlib.figure import Figure
 
-            plot_law = analysis.plot_hyperbola if single else analysis.plot_matching
-            figure = cast(Figure, plot_law(chosen.table, chosen.by).figure)
-            figure.savefig(plot, dpi=200, bbox_inches="tight")
+            if single:
+                ax = analysis.plot_hyperbola(chosen.table, chosen.by, b[0], r[0])
+            else:
+                ax = analysis.plot_matching(chosen.table, chosen.by, b, r)
+            cast(Figure, ax.figure).savefig(plot, dpi=200, bbox_inches="tight")
             click.echo(f"Saved the figure as {plot}.", err=True)

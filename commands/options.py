@@ -1,7 +1,7 @@
 """The options that several commands share, and how their values are read."""
 
 import copy
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
@@ -240,16 +240,22 @@ def trial_columns(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def count_columns(
-    headers: Iterable[object], response_columns: Columns, reinforcer_columns: Columns, one_key: Columns | None
+    headers: Iterable[Hashable],
+    response_columns: Columns,
+    reinforcer_columns: Columns,
+    one_key: Columns | None,
 ) -> tuple[Columns, Columns]:
     """The columns of responses and of reinforcers. A table that has only B1 and R1 has one key."""
-    from ..analysis.columns import folded
+    from ..analysis.columns import folded, rate_columns
 
     named = (response_columns, reinforcer_columns) != (("B1", "B2"), ("R1", "R2"))
     if one_key and named:
         raise click.UsageError("--one-key names its own columns. Leave out --responses and --reinforcers.")
     if one_key:
         return one_key[:1], one_key[1:]
-    if not named and {"b1", "b2", "r1", "r2"} & set(map(folded, headers)) == {"b1", "r1"}:
+    if not named and {"b1", "b2", "r1", "r2"} & set(map(folded, [*headers, *rate_columns(headers)])) == {
+        "b1",
+        "r1",
+    }:
         return ("B1",), ("R1",)
     return response_columns, reinforcer_columns

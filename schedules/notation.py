@@ -33,7 +33,10 @@ _TOKEN = re.compile(
     re.IGNORECASE | re.ASCII | re.DOTALL,
 )
 _PARENTHESES = re.compile(f"{NAME}|[()]")  # those in quoted names do not count
-_GROUPED = re.compile(r"\d+(?:,\d{3}|_\d+)+(?![\d.])", re.ASCII)
+_GROUPED = re.compile(r"[1-9]\d*(?:,\d{3}|_\d+)+(?![\d.])", re.ASCII)
+_RANGE = re.compile(r"([\d.]+) *[-\u2010-\u2013] *([\d.]+)")
+_TWO_UNITS = re.compile(r"(\d+)[ -]*([a-z]+) *(\d+)[ -]*([a-z]+)", re.IGNORECASE)
+_LETTER_AS_DIGIT = re.compile(r"\d[ol]+(?![a-z])|(?<![a-z])[ol]+\d", re.IGNORECASE)
 EVERY_SESSION = "session"
 MOST_READ = 2_000_000  # characters, when a text is read once for each step of a list
 _SECONDS_IN = {"ms": 0.001, "s": 1, "min": 60, "h": 3600, "days": 86_400}
@@ -55,9 +58,10 @@ _SYNONYMS = {
         "yoked": "yoke",
         "signalled": "signaled",
         "ticks": "tick",
+        "ms": "msec msecs",
         "s": "sec secs second seconds",
-        "min": "minute minutes",
-        "h": "hr hour hours",
+        "min": "mins minute minutes",
+        "h": "hr hrs hour hours",
         "days": "day",
         "times": "time",
         "probes": "probe",
@@ -109,7 +113,7 @@ class Tokens:
             self.seek(found.end())
         return found
 
-    def number(self, after: str, timed: bool = False, grouped: bool = False) -> float:
+    def number(self, after: str, timed: bool = False, grouped: bool = True) -> float:
         """A number, or a time in seconds or `Ticks`. With `grouped`, thousands may be set apart."""
         if self.next.text == "{":
             value = self._step_of_list(after, timed)
@@ -141,8 +145,11 @@ class Tokens:
 
     def _step_of_list(self, after: str, timed: bool) -> float:
         at, values = self.pop().at, []
+        inside = self.text[at + 1 :].partition("}")[0]
+        if re.search(r"\d,\d{3}", inside) and re.search(r"\d,? +\d", inside):
+            raise self.error(at, "a comma in a list sets steps apart, so write thousands without one.")
         while self.next.kind == "number":
-            value = self.number(after, timed)
+            value = self.number(after, timed, grouped=False)
             values.append(value if isinstance(value, Ticks) else float(value))
         if not values or not self.take("}"):
             raise self.unexpected(f"a number, in a list such as {after} {{1 2 4}}")
@@ -181,7 +188,7 @@ class Tokens:
             self.take("and")
         if counts:
             return counts
-        first = self.number("'for' or 'every'", timed=True, grouped=True)
+        first = self.number("'for' or 'every'", timed=True)
         if self._after_unit():
             return None
         return {"least": first, "sessions": self.number("to")} if self.take("to") else {"sessions": first}
@@ -190,7 +197,7 @@ class Tokens:
         """A time and a number of reinforcers, of which one may be missing."""
         limits: dict[str, float] = {}
         while True:
-            at, count = self.next.at, self.number(after, timed=True, grouped=True)
+            at, count = self.next.at, self.number(after, timed=True)
             unit = "reinforcers" if not self._after_unit() and self.take("reinforcers") else "time"
             if unit in limits:
                 raise self.error(at, f"the limit of {unit} is given twice.")
@@ -545,11 +552,36 @@ class Reader(Tokens):
             return " A name with a colon starts a phase, or a component in parentheses. Quote it if it has spaces."
         if word == "daily":
             return " Sessions are a day apart unless you say otherwise, so leave it out."
+        if slip := self._slip_in_number():
+            return slip
         if self.next.kind == "word" and word not in _STARTS | _JOINS:
-            known = [*symbols, *_JOINS, *dict(words)]
+            spelled = (*_JOINS, *dict(words), *_SYNONYMS)
+            known = [*symbols, *(w for w in spelled if len(w) > 2)]  # "to" and "in" are near any short slip
             return suggestion(word, known) or f" The schedules are {', '.join(symbols)}."
         if self.next.kind == "sign" and word not in "()":
             return ' Put a name with signs or spaces in quotes, as in "S+".'
         if self.next.kind == "number":
-            return " A number follows its word, as in 'COD 1.5', and has a decimal point and no separators."
+            return " A number follows its word, as in 'COD 1.5', and has a decimal point and no spaces."
         return ""
+
+    def _slip_in_number(self) -> str:
+        """Advice on a number that is written as the notation does not have it, where the reading stopped."""
+        if self._around(_LETTER_AS_DIGIT):
+            return " A letter stands in a number. Write the digit 0 for O, and 1 for l."
+        if found := self._around(_RANGE):
+            return f" Sessions and times between trials can have a range, written '{found[1]} to {found[2]}'."
+        if found := self._around(_TWO_UNITS):
+            large, small = (_SECONDS_IN.get(_SYNONYMS.get(u.lower(), u.lower())) for u in found.group(2, 4))
+            if large and small and large > small:
+                total = float(found[1]) * large / small + float(found[3])
+                return f" A time has one unit, so write '{total:.12g} {found[4]}'."
+        return ""
+
+    def _around(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """A match that begins a number or word shortly before the next token, and reaches that token."""
+        at = self.next.at
+        for start in range(at, max(at - 20, 0) - 1, -1):
+            found = pattern.match(self.text, start, at + 20)
+            if found and found.end() >= at - 1 and not re.fullmatch(r"[\d.]", self.text[start - 1 : start]):
+                return found
+        return None

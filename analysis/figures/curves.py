@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ..colors import GROUPS
-from ..columns import Names, counts, duration_column, numbers, pair, rates, share, time_unit
+from ..columns import Names, Per, counts, numbers, pair, rate_unit, rates, share
 from ..fits.economics import DISCOUNTING, fit_demand, fit_discounting, log_demand
 from ..fits.least_squares import Curve
 from ..fits.matching import changeover_profile, fit_hyperbola, fit_matching, hyperbola, log_ratio
@@ -62,7 +62,7 @@ def plot_hyperbola(
     reinforcers: Hashable = "R1",
     *,
     exponentiated: bool = False,
-    per: float | None = 500,
+    per: Per = "auto",
     ax: Axes | None = None,
 ) -> Axes:
     """Plot response rate on reinforcement rate, with each group's hyperbola.
@@ -71,7 +71,8 @@ def plot_hyperbola(
     """
     fits = fit_hyperbola(table, by, responses, reinforcers, exponentiated=exponentiated, per=per)
     x, y = rates(table, reinforcers, per), rates(table, responses, per)
-    ax = labeled(ax, _rate("Reinforcers", table, per), _rate("Responses", table, per), square(len(fits)))
+    labels = _rate("Reinforcers", table, reinforcers, per), _rate("Responses", table, responses, per)
+    ax = labeled(ax, *labels, square(len(fits)))
     shown = {"k": "k = {:.4g}", "r_e": "$r_e$ = {:.3g}"}
     if exponentiated:
         shown["a"] = "a = {:.2f}"
@@ -87,7 +88,7 @@ def plot_changeover_profile(
     changeovers: Hashable = "changeovers",
     reinforcers: Names = ("R1", "R2"),
     *,
-    per: float | None = 500,
+    per: Per = "auto",
     ax: Axes | None = None,
 ) -> Axes:
     """Plot changeover rate on the first alternative's share of reinforcers, with each group's quadratic.
@@ -97,7 +98,7 @@ def plot_changeover_profile(
     fits = changeover_profile(table, by, changeovers, reinforcers, per=per)
     x, y = share(table, reinforcers, "reinforcers"), rates(table, changeovers, per)
     x_label = "Proportion of reinforcers from alternative 1"
-    ax = labeled(ax, x_label, _rate("Changeovers", table, per), square(len(fits)))
+    ax = labeled(ax, x_label, _rate("Changeovers", table, changeovers, per), square(len(fits)))
     shown = {"co_max": r"CO$_\mathrm{{max}}$ = {:.3g}", "delta_co": "ΔCO = {:.3g}"}
     quadratic = _Equation(
         lambda x, a, b, c: a + b * x + c * x**2, ["intercept", "linear", "quadratic"], shown
@@ -128,7 +129,8 @@ def plot_demand(
     fits = fit_demand(table, by, price, consumption, k=k, exponentiated=exponentiated, per=per)
     x, y = counts(table, price), rates(table, consumption, per)
     x, y = np.where(np.isfinite(x + y) & ((y > 0) | exponentiated), [x, y], np.nan)
-    ax = labeled(ax, "Price", _rate("Consumption", table, per) if per else "Consumption", square(len(fits)))
+    unit = rate_unit(table, consumption, per)
+    ax = labeled(ax, "Price", f"Consumption {unit}" if unit else "Consumption", square(len(fits)))
     shown = {"q0": "$Q_0$ = {:.3g}", "alpha": "α = {:.2g}"}
     demand = _Equation(lambda x, *fit: 10 ** log_demand(x, *fit), ["q0", "alpha", "k"], shown)
     _draw(ax, Groups.of(table, by), x, y, fits, demand, "lower left")
@@ -173,8 +175,8 @@ def plot_residuals(residuals: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _rate(what: str, table: pd.DataFrame, per: float | None) -> str:
-    return f"{what} per {per:g} {time_unit(table)}" if per and duration_column(table) else f"{what} (rate)"
+def _rate(what: str, table: pd.DataFrame, name: Hashable, per: Per) -> str:
+    return f"{what} {rate_unit(table, name, per) or '(rate)'}"
 
 
 def _draw(

@@ -46,7 +46,7 @@ def fit_demand(
     exponentiated
         Fit Q itself and keep the zeros, as Koffarnus, Franck, Stein and Bickel (2015) do.
     per
-        Turn the counts into rates per this many seconds, by the table's ``ticks``. By default consumption stays
+        Turn consumption into a rate per this many seconds, as `fit_hyperbola` does. By default it stays
         in the table's own unit, on which ``q0``, ``alpha`` and ``o_max`` depend.
 
     Returns

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from ..columns import Names, counts, listed, pair, rates, share
+from ..columns import Names, Per, comparable, listed, rates, share
 from ..groups import Groups
 from ..pooling import conditions_by
 from .least_squares import FEWEST_CONDITIONS, bootstrap_intervals, fit_curves, goodness, notes, regress
@@ -139,7 +139,7 @@ def _variables(
 
 def log_ratio(table: pd.DataFrame, names: Names, argument: str) -> np.ndarray:
     """The logarithm of one count over another: not finite where either is zero or missing."""
-    first, second = (counts(table, name) for name in pair(names, argument))
+    first, second = comparable(table, names, argument)
     with np.errstate(divide="ignore", invalid="ignore"):
         ratio = first / second
         return np.log10(ratio, out=ratio)
@@ -169,7 +169,7 @@ def fit_hyperbola(
     reinforcers: Hashable = "R1",
     *,
     exponentiated: bool = False,
-    per: float | None = 500,
+    per: Per = "auto",
 ) -> pd.DataFrame:
     """Fit Herrnstein's hyperbola, ``B = k R / (R + r_e)``, by least squares on the response rates.
 
@@ -184,8 +184,9 @@ def fit_hyperbola(
     exponentiated
         Fit ``B = k R^a / (R^a + r_e^a)``. One schedule cannot tell bias from ``r_e``, which absorbs it.
     per
-        If the table has a ``ticks`` column, counts become rates per this many seconds. Without that
-        column, or with None, the columns are taken to be rates.
+        The seconds in the unit of both rates. By default a column that is named as a rate, such as
+        ``B1_per_min`` or ``pecks/hr``, keeps its unit, and counts become rates per 500 seconds by the table's
+        ``ticks``. Counts stay as they are without that column, and everything does with None.
 
     Returns
     -------
@@ -224,7 +225,7 @@ def changeover_profile(
     changeovers: Hashable = "changeovers",
     reinforcers: Names = ("R1", "R2"),
     *,
-    per: float | None = 500,
+    per: Per = "auto",
 ) -> pd.DataFrame:
     """Fit a quadratic of the changeover rate on ``R1 / (R1 + R2)``, as McDowell et al. (2008) do.
 
@@ -237,8 +238,7 @@ def changeover_profile(
     changeovers, reinforcers
         The column of changeovers, and the two of obtained reinforcers.
     per
-        If the table has a ``ticks`` column, changeovers become a rate per this many seconds. Without that
-        column, or with None, they are taken to be a rate.
+        The seconds in the unit of the changeover rate, as for `fit_hyperbola`.
 
     Returns
     -------

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..columns import folded, refuse_two_spellings
+from ..columns import HOUR, UNITS, folded, named_rate, rate_columns, refuse_two_spellings, seconds_counted
 from .files import listing
 from .tables import AMBIGUOUS, NUMBER, SPELLINGS, filled, to_numbers
 
@@ -19,6 +19,7 @@ class Selection(NamedTuple):
     ----------
     table
         The rows to fit, with all their columns. The counts are numbers named B1, B2, ... and R1, R2, ....
+        A column that is named as a rate is there as `B1_per_min` or the like, and as the count in the row's ticks.
     by
         The grouping columns, as the table spells them.
     left_out
@@ -29,6 +30,11 @@ class Selection(NamedTuple):
     table: pd.DataFrame
     by: list[str]
     left_out: dict[str, pd.Index]
+
+    @property
+    def rates(self) -> dict[str, str]:
+        """The column of the rate, such as B1_per_min, for each count that was chosen as one."""
+        return self.table.attrs["rates"]
 
     def report(self) -> list[str]:
         """One sentence for each reason for leaving rows out."""
@@ -75,8 +81,9 @@ def select_counts(
     where
         Keep the rows in which each of these columns has the value, or one of a list of values, in any case.
     """
+    only_as_rates = {count: name for count, (name, _) in rate_columns(table).items()}
     try:
-        counts = [find_column(table, name) for name in (*responses, *reinforcers)]
+        counts = [find_column(table, only_as_rates.get(name, name)) for name in (*responses, *reinforcers)]
     except ValueError as error:
         raise ValueError(
             f"{error} Name the counts with --responses A B --reinforcers C D, or --one-key B R."
@@ -119,8 +126,23 @@ def select_counts(
     if zero.any() and len(responses) > 1:  # One alternative gets the hyperbola, which takes no logarithm.
         left_out["a zero count, which has no logarithm"] = table.index[zero]
     standard = [f"B{i + 1}" for i in range(len(responses))] + [f"R{i + 1}" for i in range(len(reinforcers))]
-    names = {name: f"{name} (in file)" for name in standard} | dict(zip(counts, standard, strict=True))
-    return Selection(table.rename(columns=names), [names.get(name, name) for name in groups], left_out)
+    units = {
+        new: rate.seconds for new, old in zip(standard, counts, strict=True) if (rate := named_rate(old))
+    }
+    rates = {name: f"{name}_per_{UNITS[seconds]}" for name, seconds in units.items()}
+    names = {name: f"{name} (in file)" for name in (*standard, *rates.values())}
+    names |= {old: rates.get(new, new) for old, new in zip(counts, standard, strict=True)}
+    table = table.rename(columns=names)
+    for name, unit in units.items():
+        table[name] = table[rates[name]] * _units_in_rows(table, unit)
+    table.attrs["rates"] = rates
+    return Selection(table, [names.get(name, name) for name in groups], left_out)
+
+
+def _units_in_rows(table: pd.DataFrame, unit: int) -> np.ndarray | int:
+    """What turns a rate per `unit` seconds into a count. Any length keeps the ratios of a row that has none."""
+    seconds = seconds_counted(table)
+    return 1 if seconds is None else np.where(seconds > 0, seconds, HOUR) / unit
 
 
 def _matches(column: pd.Series, values: list[object]) -> np.ndarray:

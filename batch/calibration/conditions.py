@@ -9,14 +9,23 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from ...analysis.columns import Names, counts, duration_column, feeder_ticks, in_seconds, listed
+from ...analysis.columns import (
+    HOUR,
+    Names,
+    counts,
+    duration_column,
+    feeder_ticks,
+    in_seconds,
+    listed,
+    rate_columns,
+)
 from ...analysis.groups import Groups
 from ...analysis.pooling import refuse_running_totals
 from ...analysis.readers.selection import find_column
 from ...models import Chamber
 from ...schedules import EXT, RI, Concurrent, Schedule, as_schedule
 from ...schedules.program import program_of
-from .rates import HOUR, rate_columns, sessions_averaged, with_counts
+from .rates import sessions_averaged, with_counts
 from .subjects import with_names
 
 MOST_ESTIMATED = 9

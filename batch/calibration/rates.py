@@ -1,26 +1,9 @@
-"""Telling counts from rates, and turning rates into counts."""
-
-import re
+"""Turning rates into counts, and telling counts from means."""
 
 import numpy as np
 import pandas as pd
 
-from ...analysis.columns import counts, folded, seconds_counted
-
-HOUR = 3600
-_RATE = re.compile(r"([br][12]|changeovers)_per_(s|sec|min|hour)")
-_SECONDS = {"s": 1, "sec": 1, "min": 60, "hour": HOUR}
-
-
-def rate_columns(table: pd.DataFrame) -> dict[str, tuple[str, int]]:
-    """For each count that the table has only as a rate: the rate's column, and the seconds in its unit."""
-    spelled = {folded(name): name for name in table}
-    matches = filter(None, map(_RATE.fullmatch, spelled))
-    return {
-        (found[1] if found[1] == "changeovers" else found[1].upper()): (spelled[found[0]], _SECONDS[found[2]])
-        for found in matches
-        if found[1] not in spelled
-    }
+from ...analysis.columns import HOUR, counts, rate_columns, seconds_counted
 
 
 def with_counts(table: pd.DataFrame, ticks: int | None = None) -> pd.DataFrame:

@@ -15,11 +15,10 @@ from scipy.spatial.distance import cdist
 from scipy.special import digamma
 from scipy.stats import f as f_distribution
 
-from ...analysis.columns import Names
+from ...analysis.columns import Names, rate_columns
 from ..designs import whole_number
 from .comparison import ORGANISMS, WARMUP, Comparison, Found, compare
 from .held_out import held_out
-from .rates import rate_columns
 from .sessions import Sessions, measured
 from .space import CONFIDENCE, Agents, Free, Space, best_point, estimates, sobol_points, spaces_of
 from .subjects import with_names

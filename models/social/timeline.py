@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...agents.settings import Settings
 from ...engine.compile.random import NEVER
+from ...engine.parameters import parameters_of
 from ...schedules.base import Schedule
 from ...schedules.names import LONGEST_NAME, NAME
 from ...schedules.notation import Reader
@@ -39,6 +40,7 @@ class Timeline:
     """
 
     def __init__(self, model: "SocialModel", planned: list[Phase], rounds: Rounds) -> None:
+        _refuse_flags_already_on(model, planned)
         self.model, self.ahead, self.rounds = model, planned, rounds
         self.names: list[str] = []
         self.starts: list[int] = []
@@ -91,6 +93,18 @@ class Timeline:
         rounds.records.begin_phase(segments, rounds.subjects.arrays.now["segment"])
 
 
+def _refuse_flags_already_on(model: "SocialModel", planned: list[Phase]) -> None:
+    """Phases that switch a flag on read as if it were off in the others, where it keeps the model's value."""
+    given = Settings.of(model).model | {name: getattr(model, name) for name in parameters_of(type(model))}
+    for flag in (name for name, value in given.items() if value is True):
+        without = [phase.name for phase in planned if flag not in phase.values]
+        if without and any(phase.values.get(flag) is True for phase in planned):
+            raise ValueError(
+                f"a phase switches {flag} on, but the model has {flag}=True, so it would be on in the phase "
+                f"{without[0]!r} too. Give the model {flag}=False, or write {flag}=True or {flag}=False in each phase."
+            )
+
+
 def read_phases(phases: Any) -> list[Phase]:
     """A social model's phases, from their text or from a list of `Phase` or of (name, ticks, values)."""
     if isinstance(phases, str):
@@ -128,6 +142,10 @@ class _SettingsReader(Reader):
         values: dict[str, Any] = {}
         for setting in found[0].split("+"):
             name, equals, value = map(str.strip, setting.partition("="))
+            if re.search(r" (?:and|with|plus) |[,&]", name, re.IGNORECASE):
+                raise self.error(
+                    found.start(), f"join settings with +, as in 'game + ignoring'. {name!r} is not one."
+                )
             if name.lower() != BASELINE:
                 values[name] = _literal(value) if equals else True
         return {"name": " ".join(found[0].split())[:LONGEST_NAME], "values": values}

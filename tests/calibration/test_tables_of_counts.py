@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 from operantlab.analysis import fit_hyperbola, fit_matching
 from operantlab.batch.calibration import calibrate, compare_agents
+from operantlab.cli import main
 from operantlab.models import Chamber
 
 QUICK = {"candidates": 32, "workers": 1, "seed": 1}
@@ -90,3 +92,29 @@ def test_the_side_bias_of_a_subject_is_found_by_default():
     )
     found = calibrate(table, "q", alpha=0.1, gamma=0.5, **QUICK).estimates.set_index("parameter")
     assert found.loc["side_bias", "estimate"] == pytest.approx(0.7, abs=0.25)
+
+
+def test_the_command_takes_rates_that_are_chosen_by_name_as_rates():
+    def estimates(names, rows):
+        table = f"{names},ticks,schedule\n" + "".join(f"{b},{r},600,RI {t}\n" for b, r, t in rows)
+        options = [
+            "--agent",
+            "q",
+            "--free",
+            "tau",
+            "--candidates",
+            "32",
+            "--workers",
+            "1",
+            "--seed",
+            "1",
+            "--one-key",
+        ]
+        result = CliRunner().invoke(main, ["calibrate", "-", *options, *names.split(",")], input=table)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    counts = [(400, 50, 10), (300, 20, 30), (150, 5, 120)]
+    assert estimates("pecks/min,food/hr", [(b / 10, r * 6, t) for b, r, t in counts]) == estimates(
+        "B1,R1", counts
+    )

@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 from medpc_files import CODES, session
 
+from operantlab import analysis
 from operantlab.cli import main
 from operantlab.commands.terminal import show
 
@@ -121,3 +122,37 @@ def test_a_terminal_shows_large_values_in_full(monkeypatch, capsys):
 def test_running_out_of_memory_is_a_message(monkeypatch):
     monkeypatch.setattr("operantlab.analysis.readers.tables.load", lambda *_: bytes(2**62))
     assert "not enough memory" in run(FIT, TABLE).stderr
+
+
+RATES = "".join(
+    f"{90 * r / (r + 25)},{r},{ticks}\n" for r, ticks in [(5, 3600), (20, 2700), (80, 1800), (300, 600)]
+)
+
+
+@pytest.mark.parametrize(
+    ("names", "named"),
+    [("B1_per_min,R1_per_hour", True), ("B1_per_min,R1_per_hour", False), ("resp/min,rft/hr", True)],
+)
+def test_fit_takes_rates_as_rates_beside_a_column_of_ticks(names, named):
+    options = ["--one-key", *names.split(",")] if named else []
+    result = run(["fit", "-", *options], f"{names},ticks\n{RATES}")
+    assert pd.read_csv(io.StringIO(result.stdout)).loc[0, ["k", "r_e"]].tolist() == pytest.approx([90, 25])
+    assert "k is per min, and r_e is per hour" in result.stderr
+
+
+def test_a_rate_keeps_its_unit_in_fits_and_figures_unless_another_is_asked_for():
+    table = pd.read_csv(io.StringIO(f"B1_per_min,R1_per_hour,ticks\n{RATES}"))
+    names = {"responses": "B1_per_min", "reinforcers": "R1_per_hour"}
+    for fit, expected in [
+        (analysis.fit_hyperbola(table, **names), [90, 25]),
+        (analysis.fit_hyperbola(table, **names, per=3600), [5400, 25]),
+        (analysis.fit_hyperbola(analysis.select_counts(table, ["B1"], ["R1"]).table, per=3600), [5400, 25]),
+    ]:
+        assert fit.loc[0, ["k", "r_e"]].tolist() == pytest.approx(expected)
+    ax = analysis.plot_hyperbola(table, **names)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("Reinforcers per hour", "Responses per min")
+
+
+def test_fit_takes_no_ratio_of_two_units():
+    result = run(["fit", "-"], "B1_per_min,B2_per_hour,R1,R2\n1,2,3,4\n2,1,4,3\n5,1,6,1\n")
+    assert "different units" in result.stderr

@@ -92,7 +92,14 @@ def test_lists_in_braces_stand_for_a_phase_for_each_step(steps, criterion):
         ("^RI 1e999", "not inf"),
         ("^FR 2.5", "whole number"),
         ("FR 5 ^s", "leave out the unit"),
-        ("RI 1,^000", "no separators"),
+        ("RI 1,^5", "decimal point"),
+        ("RI 30 p 0,^125", "decimal point"),
+        ("FR ^{500 1,500} for 10", "write thousands without"),
+        ("VI 30 for 10-^30 sessions", "'10 to 30'"),
+        ("VI 30 for 1 h ^30 min", "'90 min'"),
+        ("VI 30 for 3 sessions of 2 min 30 s^", "'150 s'"),
+        ("VI 30 for 10 ^minuts", "Did you mean 'minutes'"),
+        ("VI 1^O", "digit 0 for O"),
         ("^conc RI 30", "from 2"),
         ("RI 30 ^COD 2", "conc"),
         ("^FR 5 LH 2", "limited hold"),
@@ -105,7 +112,7 @@ def test_lists_in_braces_stand_for_a_phase_for_each_step(steps, criterion):
         ("^(conc CRF CRF) punish CRF", "conc inside punish is not supported"),
         ("^conc RR 5 RI 5 dependent", "needs FI, VI or RI"),
         ("^chain FR 5 mag 2 FI 5", "only the last"),
-        ("CRF for 1 ^500 sessions", "no separators"),
+        ("CRF for 1 ^500 sessions", "no spaces"),
         ("^NCR 30", "EXT with FT 30"),
         ("^escape (lag 1 gives food)", "leave mag, delay and gives out"),
         ("^RI 30 then EXT", "phase 1 never ends"),
@@ -159,3 +166,15 @@ def test_each_step_of_a_list_can_have_its_unit():
 def test_schedules_are_immutable():
     with pytest.raises(AttributeError):
         RI(30).value = 5
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("FR 1,000 for 1,200 s", "FR 1000 for 1200"),
+        ("FR {100,200,400} for 10", "FR {100 200 400} for 10"),
+        ("VI 30 secs for 10 mins then EXT for 2 hrs", "VI 30 for 600 then EXT for 7200"),
+    ],
+)
+def test_thousands_and_plural_units_are_read_wherever_a_number_stands(text, plain):
+    assert parse(text) == parse(plain)

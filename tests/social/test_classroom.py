@@ -126,3 +126,16 @@ def test_a_faulty_schedule_is_refused_and_changes_nothing():
     with pytest.raises(ValueError, match="praise must be a schedule"):
         model.set(ignoring=True, praise="RX 3")
     assert not model.ignoring
+
+
+def test_a_baseline_cannot_silently_have_the_intervention_on():
+    phases = "baseline for 10 then game for 10"
+    with pytest.raises(ValueError, match="it would be on in the phase 'baseline' too"):
+        Classroom(game=True, phases=phases)
+    assert Classroom(ignoring=True, phases=phases).ignoring
+    assert not Classroom(game=True, phases="game=False for 10 then game for 10").game
+
+
+def test_settings_joined_by_and_are_told_of_the_plus():
+    with pytest.raises(ValueError, match=r"join settings with \+"):
+        Classroom(phases="game and ignoring for 10 min")

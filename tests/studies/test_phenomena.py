@@ -104,12 +104,13 @@ def test_each_phenomenon_has_a_source_and_conditions_that_a_chamber_takes(phenom
 
 
 @pytest.mark.parametrize(
-    ("start", "end", "words"), [(130, 300, "130 lies inside"), (400, 600, "nothing was")]
+    ("start", "end", "words"),
+    [(130, 300, "130 lies inside"), (400, 600, "nothing was"), (100, 500, "end on tick 400")],
 )
 def test_a_window_must_hold_whole_blocks(start, end, words):
     model = Chamber("RI 10", "q", ticks=400, block=100, rng=1)
     model.run_model()
-    assert during(model.blocks(), 100, 500).ticks.sum() == 300
+    assert during(model.blocks(), 100, 400).ticks.sum() == 300
     with pytest.raises(ValueError, match=words):
         during(model.blocks(), start, end)
 

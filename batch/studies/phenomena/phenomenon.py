@@ -202,7 +202,7 @@ class Phenomenon:
 
 
 def during(rows: pd.DataFrame, start: int, end: int) -> pd.DataFrame:
-    """The blocks that end after tick `start`, up to tick `end`. Both must lie between blocks."""
+    """The blocks that end after tick `start`, up to tick `end`. Both must lie between blocks of the run."""
     ends = rows["tick"]
     for edge in (start, end):
         if ((ends - rows["ticks"] < edge) & (edge < ends)).any():
@@ -212,6 +212,13 @@ def during(rows: pd.DataFrame, start: int, end: int) -> pd.DataFrame:
     chosen = rows[(ends > start) & (ends <= end)]
     if chosen.empty:
         raise ValueError(f"nothing was counted from tick {start:,} to tick {end:,}.")
+    conditions = ends.groupby(rows["condition"], observed=True) if "condition" in rows else [(None, ends)]
+    for name, own in conditions:
+        if own.max() < end:
+            whose = "the rows" if name is None else f"the rows of {name!r}"
+            raise ValueError(
+                f"{whose} end on tick {own.max():,}, before tick {end:,}. End the window sooner, or lengthen the run."
+            )
     return chosen
 
 
