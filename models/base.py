@@ -64,6 +64,7 @@ class OperantModel(HasParameters, mesa_internals.Model):
     _until = NEVER  # the tick on which `run_for` or `run_until` ends a step
     _effort = 1.0  # how many times the environment multiplies the cost of the organisms' tick
     _advanced = 0  # the tick on which `advance` last stopped
+    _unrun = NEVER  # the tick on which a schedule was assigned to a run that was over
     _registered = 0  # how many agents `self.agents` should have
     _started = False  # whether it is built, so that a parameter's new value is a change
 
@@ -214,7 +215,7 @@ class OperantModel(HasParameters, mesa_internals.Model):
 
     def run_model(self) -> None:
         """Take steps until the session ends or `running` is set to False. After that, it can be called again."""
-        self._check_log_until(self.ticks)
+        self._check_run_until(NEVER)
         self.running |= self.tick > 0
         self.take_steps()
 
@@ -234,9 +235,12 @@ class OperantModel(HasParameters, mesa_internals.Model):
             self.block = block
 
     def advance(self, ticks: int) -> None:
-        """Run this many ticks, or to the end of the session, without a Mesa step or a collection."""
+        """Run this many ticks, or to the end of the session, without a Mesa step or a collection.
+
+        So they all count toward the next step's row of `blocks()`. For a row in each block, call `step`.
+        """
         stop = self.tick + TICKS.check(ticks, "ticks")
-        self._check_log_until(min(stop, self.ticks))
+        self._check_run_until(stop)
         self._advance_to(stop)
         self._advanced = self.tick
         self.run_events()
@@ -297,10 +301,13 @@ class OperantModel(HasParameters, mesa_internals.Model):
         return self._records.session_table(by)
 
     def events(self, clear: bool = False) -> pd.DataFrame:
-        """The event log: one row per organism and tick, warm-up included. `clear` empties the log afterwards."""
+        """The event log: one row per organism and tick, warm-up included. `clear` empties the log afterwards.
+
+        If the procedure has sessions, `session` is as in `sessions()`.
+        """
         if self._records.events is None:
             raise ValueError("this model keeps no event log. Build it with events=True.")
-        table = self._records.events.table()
+        table = self._records.events.table(self._records.sessions_at)
         if clear:
             self._records.events.clear()
         return table
@@ -364,7 +371,7 @@ class OperantModel(HasParameters, mesa_internals.Model):
     def _run_until(self, tick: int) -> None:
         if tick > self.ticks and self._has_usual_length:
             self.__dict__["ticks"] = tick
-        self._check_log_until(min(tick, self.ticks))
+        self._check_run_until(tick)
         self.running |= self.tick > 0 and not self.has_ended
         self._step_until(tick)
         self.run_events()
@@ -398,7 +405,7 @@ class OperantModel(HasParameters, mesa_internals.Model):
             if not subjects.counting and clock.tick < self.warmup:
                 end = min(end, self.warmup)
             elif not subjects.counting:
-                subjects.arrays.counts[:], subjects.arrays.payoffs[:], subjects.counting = 0, 0, True
+                self._records.begin_counting()
             subjects.have_lived = True
             stretch = 1 + int(STRETCH / (subjects.cost * self._effort + 1))
             self._check_unedited()
@@ -409,6 +416,15 @@ class OperantModel(HasParameters, mesa_internals.Model):
         twins: Any = self._subjects.kind_states.get(TwinState)
         for source in [*twins.sources, *self._sources()] if twins else self._sources():
             source.check_unedited()
+
+    def _check_run_until(self, stop: int) -> None:
+        """Refuse to run toward this tick if a new schedule would get no tick, or the log would not fit."""
+        if self._unrun == self.tick < stop and self.has_ended:
+            raise ValueError(
+                f"the run ended on tick {self.tick:,}, so the new schedule has no time to run. "
+                "Give it a length, as in 'EXT for 500', or raise model.ticks."
+            )
+        self._check_log_until(min(stop, self.ticks))
 
     def _check_log_until(self, stop: int, newcomers: int = 0) -> None:
         if self._records.events:

@@ -155,7 +155,11 @@ class Chamber(OperantModel):
         labels.optional |= program.columns | ({"met"} if sessions.self_paced else set())
         recorded = {name: Recorded(self._apparatus, name) for name in self._apparatus.own.columns}
         self._records.add({}, recorded, in_sessions=True)
+        if any(phase and phase.sessions for phase in program.written):
+            labels.optional.add("session")
         self._plan_run(program, was_over)
+        if was_over:
+            self._unrun = self.tick
 
     @property
     def finished(self) -> bool:
@@ -167,6 +171,8 @@ class Chamber(OperantModel):
             raise RuntimeError(
                 "the run was given up, because no reinforcer came. To go on, assign a new schedule."
             )
+        if self._unrun == self._clock.tick:
+            self._check_run_until(self.tick + 1)
         super().step()
 
     def set(self, schedule: Schedule | str | None = None, **values: Any) -> None:

@@ -1,5 +1,6 @@
 """The tick-by-tick record of a model, kept only when asked for."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -81,8 +82,8 @@ class EventLog:
         self.labels.subjects.arrays.now["column"][numbers] = range(len(numbers))
         return Log(self.stretches[-1].events, tick - 1)
 
-    def table(self) -> pd.DataFrame:
-        """One row for each organism and tick, in order of time."""
+    def table(self, sessions_at: Callable[[Array, Array], Array]) -> pd.DataFrame:
+        """One row for each organism and tick, in order of time. `sessions_at` takes subjects' numbers and ticks."""
         stretches = self.stretches or [Stretch(np.zeros((0, 0), EVENT), 0, np.zeros(0, np.int64))]
         parts = []
         for events, start, present in stretches:
@@ -102,6 +103,8 @@ class EventLog:
         for label in dict.fromkeys(["phase", "component", "link", *labels.session_labels()]):
             values = labels.values(label)
             columns[label] = named(segments, values.tolist()) if values.dtype == object else values[segments]
+        if "session" in labels.optional:
+            columns["session"] = sessions_at(numbers, ticks)
         if any(labels.stimuli):
             columns["stimulus_name"] = named(columns["stimulus"], labels.stimuli)
         if labels.behaviors:

@@ -38,7 +38,7 @@ class Labels:
     rivals
         In a social model, for each behavior: those among which its percent is taken.
     optional
-        Which of "P1", "R_other", "feeder_ticks", "yoked" and "met" the procedure calls for, with the columns like it.
+        Which of "P1", "R_other", "feeder_ticks", "yoked", "met" and "session" the procedure calls for, and their like.
     progressive
         The alternatives that have had a progressive ratio.
     names

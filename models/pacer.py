@@ -34,7 +34,10 @@ class Pacer:
 
     def advance(self, ticks: int) -> None:
         """Run this many ticks, or until the model stops."""
-        self._thread.orders.put(self.model.tick + TICKS.check(ticks, "ticks"))
+        stop = self.model.tick + TICKS.check(ticks, "ticks")
+        if self.model.has_ended:
+            self.model._check_run_until(stop)
+        self._thread.orders.put(stop)
         if error := self._thread.answers.get():
             raise error
 

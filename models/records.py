@@ -104,6 +104,9 @@ class Records(LazyCollector):
         self._in_sessions: dict[str, None] = {}
         self._departures: dict[int, Departure] = {}  # of those who may still have fresh counts
         self._arrivals: dict[int, int] = {}  # the tick, for those who came after the first
+        self._warmup_ends: list[
+            tuple[int, int]
+        ] = []  # the subject and last tick of each session, for the log
         self._running: RunningTotals | None = None
         self._reading = False
 
@@ -138,19 +141,40 @@ class Records(LazyCollector):
 
     def end_rows(self, numbers: Array | None = None) -> None:
         """End the rows of these subjects, or of everyone, within a step."""
+        if self.clock.tick <= self.model.warmup:  # on its last tick, counting may already have begun
+            self._end_uncounted(self.subjects.numbers if numbers is None else numbers)
         if not self.subjects.counting:
-            counts, numbers = (
-                self.subjects.arrays.counts,
-                self.subjects.numbers if numbers is None else numbers,
-            )
-            self.sessions_in_warmup[numbers] += counts[numbers].any(axis=(1, 2, 3))
-            counts[numbers] = 0
             return
         moment = self._moment(None)
         moment.for_everyone |= numbers is None
         ended = self._close(self._counted() if numbers is None else numbers, len(self.moments) - 1)
         if len(ended) and self._in_tables:
             self._read(moment, self._in_tables, ended)
+
+    def begin_counting(self) -> None:
+        """Drop the counts of the warm-up."""
+        if self.clock.tick:
+            self._drop_counts(np.arange(len(self.subjects.everyone_ever)))
+        self.subjects.arrays.payoffs[:], self.subjects.counting = 0, True
+
+    def _drop_counts(self, numbers: Array) -> Array:
+        """Drop these subjects' fresh counts. Return, for everyone, whether an open session has had uncounted ticks."""
+        counts, is_open = (
+            self.subjects.arrays.counts,
+            self.subjects.column("in an uncounted session", np.bool_),
+        )
+        if not self.subjects.counting:
+            is_open[numbers] |= counts[numbers].any(axis=(1, 2, 3))
+            counts[numbers] = 0
+        return is_open
+
+    def _end_uncounted(self, numbers: Array) -> None:
+        is_open = self._drop_counts(numbers)
+        ended = numbers[is_open[numbers]]
+        is_open[ended] = False
+        self.sessions_in_warmup[ended] += 1
+        if self.events:
+            self._warmup_ends += [(number, self.clock.tick) for number in ended.tolist()]
 
     @property
     def sessions_in_warmup(self) -> Array:
@@ -316,15 +340,19 @@ class Records(LazyCollector):
             sums[:, 0, AT_FEEDER] = eaten[..., RESPONSES].sum(axis=1)
         return sums
 
-    def table(self, by_step: bool, by: str | Sequence[str] | None) -> pd.DataFrame:
-        """A row for each organism and each value of the labels `by` that had ticks: in each step, or in all."""
+    def table(self, by_step: bool, by: str | Sequence[str] | None, by_session: bool = False) -> pd.DataFrame:
+        """A row for each organism and each value of the labels `by` that had ticks: in each step, or in all.
+
+        `by_session` divides the rows where a session ends, and adds the column `session`.
+        """
         labels, parts = self.labels.grouped(by)
         rows, steps = self.rows() if by_step else self._with_bystanders(self.rows()), self.collected_steps()
         keys = rows.keys
         places = (
             np.searchsorted(list(steps.values()), keys[:, MOMENT]) if by_step else np.zeros(len(keys), int)
         )
-        pools, lasts = _pools(keys, places, keys[:, NUMBER], parts[keys[:, SEGMENT]])
+        session = {"session": self.sessions_at(keys[:, NUMBER], keys[:, TICK])} if by_session else {}
+        pools, lasts = _pools(keys, places, keys[:, NUMBER], *session.values(), parts[keys[:, SEGMENT]])
         sums, columns = self.summed(rows, pools, len(lasts)), self.labels.identify(keys[lasts, NUMBER])
         if by_step:
             # Each organism's sessions can end on other ticks, so its rows run to the next end that all have.
@@ -333,6 +361,7 @@ class Records(LazyCollector):
             )
             step = np.array([*steps, max(steps, default=0) + 1])[places[lasts]]
             columns = {"Step": step, **columns, "tick": ends[ends.searchsorted(keys[lasts, TICK])]}
+        columns |= {label: values[lasts] for label, values in session.items()}
         columns |= {label: values[keys[lasts, SEGMENT]] for label, values in labels.items()}
         columns["ticks"] = sums[..., RESPONSES].sum(axis=1)
         columns |= self.counted(sums, self.payoffs(keys, pools, len(lasts)))
@@ -356,6 +385,15 @@ class Records(LazyCollector):
             met = {(number, k) for k, moment in enumerate(self.moments) for number in moment.met}
             columns["met"] = [(number, k) in met for number, k in ends[:, [NUMBER, MOMENT]].tolist()]
         return pd.DataFrame(columns)
+
+    def sessions_at(self, numbers: Array, ticks: Array) -> Array:
+        """The number of the session that each subject was in on its tick."""
+        keys = self.rows().keys
+        counted = keys[self._sessions_of(keys)[1]][:, [NUMBER, TICK]]
+        whose, ends = np.vstack([counted, np.array(self._warmup_ends, np.int64).reshape(-1, 2)]).T
+        span = self.clock.tick + 2  # so that one sorted number holds both subject and tick
+        places = np.sort(whose * span + ends)
+        return places.searchsorted(numbers * span + ticks) - places.searchsorted(numbers * span) + 1
 
     def sessions_in(self, rows: Rows) -> dict[int, list[dict[str, Any]]]:
         """The sessions that these rows make up, by subject, as a criterion sees them."""

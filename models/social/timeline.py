@@ -48,6 +48,8 @@ class Timeline:
         self._session, self._session_ends = NEVER, NEVER
         self._apart: float | None = None  # the seconds before each session, in a phase that has sessions
         self._switched_on = BASELINE
+        if any(phase.sessions for phase in planned):
+            rounds.records.labels.optional.add("session")
         self.begin(None)
 
     def turn(self) -> None:

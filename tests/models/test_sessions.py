@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from scripted import Scripted
 
+from operantlab.analysis import bouts, interresponse_times
 from operantlab.batch import read_study, sweep
 from operantlab.commands.run import run as run_command
 from operantlab.models import Chamber, Pacer
@@ -334,3 +335,47 @@ def test_a_warm_up_leaves_the_sessions_their_numbers(method, warmup, first, bloc
 def test_a_criterion_sees_the_numbers_of_sessions_after_a_warm_up():
     phase = Phase("CRF", session=10, until=lambda sessions: sessions.session.iloc[-1] == 4)
     assert run(phase, "1", warmup=20).sessions().session.tolist() == [3, 4]
+
+
+@pytest.mark.parametrize("warmup", [0, 240, 300])
+@pytest.mark.parametrize(
+    "schedule",
+    [
+        "conc VI 20 VI 60 for 6 sessions of 2 min",
+        "RI 10 for 4 sessions of 12 reinforcers then EXT for 50 then RI 5 for 2 sessions of 70",
+    ],
+)
+def test_events_are_in_the_sessions_that_sessions_lists(schedule, warmup):
+    model = Chamber(schedule, "q", n=3, warmup=warmup, events=True, rng=1)
+    model.run_model()
+    keys, events = ["AgentID", "session"], model.events()
+    sessions = model.sessions().set_index(keys)
+    counted = events[events.tick > warmup].groupby(keys)
+    assert counted.size().to_dict() == sessions.ticks.to_dict()
+    assert counted.tick.max().to_dict() == sessions.tick.to_dict()
+
+
+def test_no_pause_or_visit_runs_through_the_night_even_in_the_warm_up():
+    model = Chamber("conc VI 20 VI 60 for 6 sessions of 2 min", "q", warmup=240, events=True, rng=1)
+    model.run_model()
+    events = model.events()
+    assert events.session.tolist() == ((events.tick - 1) // 120 + 1).tolist()
+    assert len(interresponse_times(events)) == (events.behavior >= 0).sum() - 6
+    visits = bouts(events)
+    assert ((visits.start - 1) // 120 == (visits.end - 1) // 120).all()
+
+
+@pytest.mark.parametrize(
+    "go", [lambda m: m.advance(500), Chamber.run_model, Chamber.step, lambda m: Pacer(m).advance(5)]
+)
+@pytest.mark.parametrize("ticks", [None, 1000])
+def test_a_schedule_after_the_end_runs_or_is_told_to_have_a_length(go, ticks):
+    model = Chamber("conc VI 10 EXT for 1000", "q", ticks=ticks, rng=1)
+    model.run_model()
+    model.schedule = "EXT"
+    with pytest.raises(ValueError, match="Give it a length"):
+        go(model)
+    model.schedule = "EXT for 500"
+    model.run_model()
+    model.run_model()
+    assert model.tick == 1500

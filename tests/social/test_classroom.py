@@ -139,3 +139,19 @@ def test_a_baseline_cannot_silently_have_the_intervention_on():
 def test_settings_joined_by_and_are_told_of_the_plus():
     with pytest.raises(ValueError, match=r"join settings with \+"):
         Classroom(phases="game and ignoring for 10 min")
+
+
+def test_the_log_of_a_class_has_its_sessions():
+    model = Classroom(phases="baseline for 3 sessions of 20 then game for 30", warmup=20, events=True, rng=1)
+    model.run_model()
+    assert model.events().groupby("session").tick.max().to_dict() == {1: 20, 2: 40, 3: 60, 4: 90}
+    assert model.sessions().groupby("session").tick.max().to_dict() == {2: 40, 3: 60, 4: 90}
+
+
+def test_a_change_between_steps_leaves_a_row_for_every_block():
+    model = Classroom(ticks=200, block=25, rng=1)
+    for _ in range(4):
+        model.step()
+    model.set(game=True)
+    model.run_model()
+    assert model.record().query("AgentID == 1").phase_name.tolist() == ["baseline"] * 4 + ["game"] * 4

@@ -130,3 +130,15 @@ def test_rates_and_their_figure_follow_the_tick_and_leave_out_the_feeder():
     assert rate(rows, count="R1").loc[0].tolist() == [60, 60]
     ShortTicks().draw(rows, ax := Figure().subplots())
     assert ax.lines[0].get_xdata().max() == 100
+
+
+def test_the_rows_of_a_phenomenon_have_their_sessions():
+    class Richer(Phenomenon):
+        conditions = {"rich": "VI 15 for 3 sessions of 150", "lean": "VI 120 for 2 sessions of 150"}
+
+    rows = Richer().run("q", 2, seed=1, workers=1)
+    assert (
+        rows.groupby(["condition", "organism", "session"], observed=True).ticks.sum().tolist() == [150] * 10
+    )
+    with pytest.raises(ValueError, match="'lean' end on tick 300"):
+        during(rows, 200, 400)

@@ -19,6 +19,7 @@ from ....analysis.colors import GROUPS
 from ....analysis.columns import Names, in_seconds, listed, seconds_counted
 from ....analysis.figures.axes import GUIDE, MARKERS, literal
 from ....models import Chamber
+from ....models.base import records_of
 from ....schedules import Schedule
 from ...reports import AGREES, MARGIN, MISS, UNDECIDED, Result, mean_and_error
 from ...sweeps import sweep
@@ -150,8 +151,8 @@ class Phenomenon:
             cls.control = list(cls.conditions)[-1]
 
     def measure(self, model: Chamber) -> pd.DataFrame:
-        """The rows of one finished condition, with a column `AgentID`. By default they are its blocks."""
-        return model.blocks()
+        """The rows of one finished condition, with a column `AgentID`. By default they are its blocks, by `session`."""
+        return records_of(model).table(by_step=True, by=None, by_session=True)
 
     def criteria(self, rows: pd.DataFrame) -> Iterable[Expectation]:
         """What must hold, given all rows with their `condition` and `organism`. The first is the effect."""
