@@ -157,7 +157,7 @@ def test_the_record_keeps_a_key_that_a_later_schedule_lacks():
     model.set(schedule="DRL 10")
     model.advance(100)
     box, charts = drawn(model)
-    assert f"Right {model.organisms[0].B2} (" in box.children[0].children[0].caption
+    assert f"Right, withdrawn, {model.organisms[0].B2} (" in box.children[0].children[0].caption
     charts.close()
 
 
