@@ -9,7 +9,7 @@ import hashlib
 import re
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
@@ -132,18 +132,19 @@ def entry(function: FunctionType, *kinds: Hashable) -> Callable[..., Any]:
     The kinds must settle the arguments' types, which are looked at on the first call only: that takes longer than
     fifty ticks. With Numba's bounds checks on, every call is looked at, and other types are an error.
     """
-    dispatcher, compiled = _dispatcher(function, *kinds), None
+    dispatcher = _dispatcher(function, *kinds)
 
     def checked(*arguments: Any) -> Any:
         result = dispatcher.compile(_types_of(arguments))(*arguments)
         assert len(dispatcher.signatures) == 1, dispatcher.signatures
         return result
 
-    def call(*arguments: Any) -> Any:
-        nonlocal compiled
-        compiled = compiled or dispatcher.compile(_types_of(arguments))
+    def first_call(*arguments: Any) -> Any:
+        compiled = dispatcher.compile(_types_of(arguments))
+        call.__setstate__((compiled, (), {}, None))  # later calls go straight there, through no Python
         return compiled(*arguments)
 
+    call: Any = partial(first_call)
     return checked if numba.config.BOUNDSCHECK else call
 
 

@@ -94,7 +94,7 @@ def one_each(values: Any, size: int, what: str, names: Names | None = None) -> A
         if names:
             return one_each(names.numbers(values), size, what)
         raise RuleError(f"{what} must be numbers, not {values!r:.80}.")
-    if array.shape != (size,) and array.ndim:
+    if array.ndim and (array.ndim > 1 or len(array) != size):
         fix = " In rule_for, ask the group with agent=agent." if array.shape == (size, size) else ""
         raise RuleError(
             f"{what} has shape {array.shape}. It needs one value for each of the {size} organisms.{fix}"
