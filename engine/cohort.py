@@ -37,7 +37,7 @@ TRIAL = record(
 
 class OfKind(NamedTuple):
     state: State
-    numbers: Array  # one below 0 is passed over
+    numbers: Array
 
 
 ByKind = tuple[OfKind, ...]
@@ -225,8 +225,6 @@ def emit_kind(
 ) -> None:
     """Have the subjects in `numbers[first:last]` behave, each under its next stimulus."""
     for k in range(first, min(last, numbers.size)):
-        if rarely(numbers[k] < 0):
-            continue
         subject = now[numbers[k]]
         subject.stimulus = subject.next_stimulus
         own = options
@@ -243,8 +241,6 @@ def learn_kind(
 ) -> None:
     """Have the subjects in `numbers[first:last]` learn from their consequences."""
     for k in range(first, min(last, numbers.size)):
-        if rarely(numbers[k] < 0):
-            continue
         s = now[numbers[k]]
         consequence = Consequence(
             s.behavior, s.magnitude, s.punishment, s.next_stimulus, s.terminal, s.new_link, s.observed
@@ -337,8 +333,20 @@ def _for_each_kind(
     return each
 
 
-emit_all = _for_each_kind(emit_kind)
-learn_all = _for_each_kind(learn_kind)
+def _if_of_kind(action: Callable[..., None]) -> Callable[..., None]:
+    """The action for a single member, whose number is below 0 in the `numbers` of every kind but its own."""
+
+    def act(
+        state: State, numbers: Array, k: int, end: int, now: Array, options: Array, offers: Array
+    ) -> None:
+        if numbers[k] >= 0:
+            action(state, numbers, k, end, now, options, offers)
+
+    return kernel(act)
+
+
+emit_all, emit_member = _for_each_kind(emit_kind), _for_each_kind(_if_of_kind(emit_kind))
+learn_all, learn_member = _for_each_kind(learn_kind), _for_each_kind(_if_of_kind(learn_kind))
 
 
 # The contract's operations as entries, for an organism whose own method is called from Python.

@@ -46,11 +46,12 @@ def live(
     """
     for first in range(0, numbers.size, width):
         last = min(first + width, numbers.size)
+        some = numbers[first:last]
         for tick in range(arrays.now[numbers[first]].tick + 1, stop + 1):
             if heeds_alarm and machine.alarm[0]:
                 return
             emit_all(by_kind, arrays, offers, first, last)
-            answer(machine, arrays, numbers[first:last], order, tick, log)
+            answer(machine, arrays, some, order, tick, log)
             learn_all(by_kind, arrays, offers, first, last)
 
 

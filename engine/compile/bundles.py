@@ -6,6 +6,7 @@ would the tuple.
 """
 
 import hashlib
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
@@ -53,6 +54,21 @@ def bundled(kind: types.Type) -> types.Type:
     if any(isinstance(part, types.Array | Bundle) for part in parts):
         return Bundle(parts, kind.instance_class)
     return kind
+
+
+def bundles_in(kinds: Iterable[types.Type]) -> Iterator[Bundle]:
+    """The bundles whose addresses a function gets for arguments of these types."""
+    for kind in kinds:
+        if isinstance(kind, Bundle):
+            yield kind
+        elif isinstance(kind, types.BaseTuple):
+            yield from bundles_in(kind)
+
+
+def mark_as_fixed(context: BaseContext, address: ir.Argument, bundle: Bundle) -> None:
+    """Tell LLVM that all of a bundle can be read at any time and never changes, so that loops need not read it."""
+    set.update(address.attributes, ("noalias", "readonly"))  # llvmlite does not list the second
+    address.attributes.align, address.attributes.dereferenceable = 8, 8 * _size(context, bundle)
 
 
 @register_model(Bundle)

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from llvmlite.ir import FunctionType, IntType, IRBuilder, Type, Value, VoidType
+from llvmlite.ir import IntType, IRBuilder, Value, VoidType
 from numba import types
 from numba.core import cgutils
 from numba.core.base import BaseContext
 from numba.core.typing import Signature
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
+
+from .gil import call_c, release_gil, take_gil
 
 _RESULTS = {None: types.none, int: types.int64}
 
@@ -47,12 +49,8 @@ def _ask(context: BaseContext, builder: IRBuilder, question: Callable[[], int]) 
     Ctrl-C would leave a tick half done. So the question is asked again, and the interrupt waits for the entry's end.
     """
     python = context.get_python_api(builder)
-    lock, interrupted = python.gil_ensure(), cgutils.alloca_once_value(builder, cgutils.false_bit)
+    lock, interrupted = take_gil(builder), cgutils.alloca_once_value(builder, cgutils.false_bit)
     asking, failed, answered = (builder.append_basic_block() for _ in range(3))
-
-    def call(name: str, result: Type, *arguments: Value) -> Value:
-        kind = FunctionType(result, [each.type for each in arguments])
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
     def checked(result: Value) -> Value:
         following = builder.append_basic_block()
@@ -70,9 +68,11 @@ def _ask(context: BaseContext, builder: IRBuilder, question: Callable[[], int]) 
     builder.branch(answered)
 
     builder.position_at_end(failed)
-    matches = call("PyErr_ExceptionMatches", IntType(32), python.get_c_object("PyExc_KeyboardInterrupt"))
+    matches = call_c(
+        builder, "PyErr_ExceptionMatches", IntType(32), python.get_c_object("PyExc_KeyboardInterrupt")
+    )
     with builder.if_then(cgutils.is_null(builder, matches)):
-        python.gil_release(lock)
+        release_gil(builder, lock)
         context.call_conv.return_exc(builder)
     python.err_clear()
     builder.store(cgutils.true_bit, interrupted)
@@ -80,6 +80,6 @@ def _ask(context: BaseContext, builder: IRBuilder, question: Callable[[], int]) 
 
     builder.position_at_end(answered)
     with builder.if_then(builder.load(interrupted)):
-        call("PyErr_SetInterrupt", VoidType())
-    python.gil_release(lock)
+        call_c(builder, "PyErr_SetInterrupt", VoidType())
+    release_gil(builder, lock)
     return address

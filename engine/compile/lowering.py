@@ -2,7 +2,7 @@
 
 Kernels compile and run faster, and no result depends on it:
 
-- An array index is never counted from the end, which spares a test on each of a tick's many look-ups.
+- No index or end of a slice is counted from the end, which spares a test on each of a tick's many look-ups.
 - Loops stay as written. Most run two or three times, and LLVM's vectorized and unrolled forms are slower there.
 - A kernel is linked and optimized once, inside the entry that calls it, instead of again at each level of calls.
 - The commonest steps are written in few instructions, and passes that no kernel needs are left out.
@@ -35,7 +35,7 @@ from numba.core.typed_passes import NativeLowering
 from numba.core.typing import Signature
 from numba.np.arrayobj import load_item, store_item
 
-from .bundles import ADDRESS
+from .bundles import ADDRESS, bundles_in, mark_as_fixed
 from .whole_numbers import OPERATORS, WholeNumbers
 
 # Numba's passes for what no kernel has, such as whole-array expressions and counted references.
@@ -68,6 +68,36 @@ def _from_the_start(signature: Signature) -> Signature:
     return signature.replace(args=(container, _unsigned(index), *value))
 
 
+def _is_row(kind: types.Type) -> bool:
+    return isinstance(kind, types.Array) and kind.ndim == 1 and kind.layout == "C"
+
+
+class _KernelCallConv(CPUCallConv):
+    """Numba clears the places for a result and an error before each call, though the callee fills what is read."""
+
+    def call_function(
+        self,
+        builder: IRBuilder,
+        callee: Value,
+        result: types.Type,
+        kinds: Any,
+        values: Any,
+        attrs: Any = None,
+    ) -> tuple[Any, Value]:
+        with builder.goto_entry_block():
+            answer, error = (builder.alloca(place.pointee) for place in callee.function_type.args[:2])
+        arguments = self._get_arg_packer(kinds).as_arguments(builder, values)
+        code = builder.call(callee, [answer, error, *arguments], attrs=attrs or ())
+        status = self._get_return_status(builder, code, builder.load(error))
+        if not isinstance(result, types.Optional):  # only that has a second code for success
+            status = status._replace(is_error=cgutils.is_not_null(builder, code))
+        return status, self.context.get_returned_value(builder, result, builder.load(answer))
+
+
+class _KernelContext(CPUContext):
+    call_conv = property(_KernelCallConv)
+
+
 class _Lower(Lower):
     def init(self) -> None:
         super().init()
@@ -80,12 +110,14 @@ class _Lower(Lower):
 
     def pre_lower(self) -> None:
         super().pre_lower()
-        for argument in self.function.args:  # nothing changes a bundle, so LLVM may keep what it has read
-            if argument.type is ADDRESS and not self.fndesc.inline:
-                set.update(argument.attributes, ("noalias", "readonly"))  # llvmlite does not list the second
+        self.context.__class__ = _KernelContext  # each Lower has its own copy of the context
+        if not self.fndesc.inline:
+            addresses = [argument for argument in self.function.args if argument.type is ADDRESS]
+            for address, bundle in zip(addresses, bundles_in(self.fndesc.argtypes), strict=True):
+                mark_as_fixed(self.context, address, bundle)
 
     def lower_expr(self, result: types.Type, expression: Expr) -> Value:
-        """Loops over a range, in a fifth of Numba's instructions."""
+        """Loops over a range, in a fifth of Numba's instructions, and over a row, whose stride is known."""
         if expression.op not in ("getiter", "iternext", "pair_first", "pair_second"):
             return super().lower_expr(result, expression)
         builder, kind = self.builder, self.typeof(expression.value.name)
@@ -93,6 +125,10 @@ class _Lower(Lower):
             return builder.extract_value(
                 self.loadvar(expression.value.name), int(expression.op == "pair_second")
             )
+        if expression.op == "getiter" and _is_row(kind):
+            size = self.context.get_abi_sizeof(self.context.get_data_type(kind.dtype))
+            place = [1, self.context.data_model_manager[kind].get_field_position("strides"), 0]
+            return builder.insert_value(super().lower_expr(result, expression), cgutils.intp_t(size), place)
         if kind not in (types.range_state64_type, types.range_iter64_type):
             return super().lower_expr(result, expression)
         given, made = self.loadvar(expression.value.name), self.context.get_value_type(result)(None)
@@ -114,6 +150,11 @@ class _Lower(Lower):
             array = self.typeof(value.name)
             element = load_item(self.context, self.builder, array, pointer)
             return self.context.cast(self.builder, element, array.dtype, result)
+        if _is_row(result) and (self.typeof(value.name), self.typeof(index.name)) == (
+            result,
+            types.slice2_type,
+        ):
+            return self._stretch(result, self.loadvar(value.name), self.loadvar(index.name))
         return super().lower_getitem(result, expression, value, index, _from_the_start(signature))
 
     def lower_setitem(self, target: Var, index: Var, value: Var, signature: Signature) -> Value:
@@ -122,6 +163,20 @@ class _Lower(Lower):
             element = self.context.cast(self.builder, self._cast_var(value, given), given, array.dtype)
             return store_item(self.context, self.builder, array, element, pointer)
         return super().lower_setitem(target, index, value, _from_the_start(signature))
+
+    def _stretch(self, kind: types.Array, row: Value, span: Value) -> Value:
+        """`row[start:stop]`, where neither is below 0."""
+        builder, field = self.builder, self.context.data_model_manager[kind].get_field_position
+
+        def least(a: Value, b: Value) -> Value:
+            return builder.select(builder.icmp_unsigned("<", a, b), a, b)
+
+        stop = least(builder.extract_value(span, 1), builder.extract_value(row, [field("shape"), 0]))
+        start = least(builder.extract_value(span, 0), stop)
+        size, data = builder.sub(stop, start), builder.gep(builder.extract_value(row, field("data")), [start])
+        for place, part in ((field("data"), data), (field("nitems"), size), ([field("shape"), 0], size)):
+            row = builder.insert_value(row, part, place)
+        return row
 
     def _element(self, container: Var, index: Var) -> Value | None:
         """The address of one element of a contiguous array, in a fifth of Numba's instructions."""

@@ -10,6 +10,7 @@ from numba.core import cgutils
 from numba.core.typing import Signature
 from numba.extending import intrinsic
 
+from .gil import release_gil, take_gil
 from .kernels import Builder, Context, Intrinsic, Values, kernel
 
 STEP = math.log(2) / 1024
@@ -64,17 +65,17 @@ def call_python(_: object, address: types.Type, numbers: types.Type) -> Intrinsi
 
     def build(context: Context, builder: Builder, signature: Signature, values: Values) -> Value:
         python = context.get_python_api(builder)
-        lock = python.gil_ensure()
+        lock = take_gil(builder)
         arguments = [python.long_from_longlong(value) for value in cgutils.unpack_tuple(builder, values[1])]
         result = python.call_function_objargs(builder.inttoptr(values[0], python.pyobj), arguments)
         for argument in arguments:
             python.decref(argument)
         with cgutils.if_unlikely(builder, cgutils.is_null(builder, result)):
-            python.gil_release(lock)
+            release_gil(builder, lock)
             context.call_conv.return_exc(builder)
         floats = [python.float_as_double(python.tuple_getitem(result, k)) for k in range(2)]
         python.decref(result)
-        python.gil_release(lock)
+        release_gil(builder, lock)
         return context.make_tuple(builder, pair, floats)
 
     return pair(types.int64, whole), build

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...engine.cohort import NO_OFFERS, ByKind, Cohort, OfKind, emit_all, learn_all
+from ...engine.cohort import NO_OFFERS, ByKind, Cohort, OfKind, emit_member, learn_member
 from ...engine.compile.kernels import Array, entry, kernel
 from ...engine.contract import OTHER
 from ...engine.kind_state import KindState
@@ -63,7 +63,7 @@ def take_turn(turn: Turn, steps: int, first: int, last: int) -> int:
             return fault
     for k in range(first, last):
         if steps & EMIT and acting[k]:
-            emit_all(turn.by_kind, turn.arrays, turn.offers, k, k + 1)
+            emit_member(turn.by_kind, turn.arrays, turn.offers, k, k + 1)
     turn.slate.progress[TURNS] += 1
     for k in range(first, last if steps & NOTE else first):
         notes[EMITTED, k] = OTHER
@@ -119,7 +119,7 @@ def end_round(turn: Turn, steps: int, first: int, last: int, tick: int) -> int:
         end_trials(now, decisions, turn.nth)
     for k in range(first, last):
         if steps & LEARN and learning[k]:
-            learn_all(turn.by_kind, turn.arrays, turn.offers, k, k + 1)
+            learn_member(turn.by_kind, turn.arrays, turn.offers, k, k + 1)
     for k in range(first, last if steps & RETURN else first):
         if decisions.acts[DID, k]:
             subject = now[decisions.numbers[k]]

@@ -136,30 +136,35 @@ def _caller(slot: int, operation: Operation) -> Any:
                 context, builder, typed, [follow(address, WATCHER), context.make_tuple(builder, whole, words)]
             )
 
+        def operate() -> Value:
+            record, kinds = follow(address, RECORD), (types.voidptr, *operation.arguments)
+            prototype = context.call_conv.get_function_type(operation.returns, kinds)
+            function = builder.inttoptr(follow(follow(record), slot), prototype.as_pointer())
+            status, result = context.call_conv.call_function(
+                builder,
+                function,
+                operation.returns,
+                kinds,
+                [builder.inttoptr(record, cgutils.voidptr_t), *given],
+            )
+            with cgutils.if_unlikely(builder, status.is_error):
+                context.call_conv.return_status_propagate(builder, status)
+            return result
+
         address, *given = cgutils.unpack_tuple(builder, values[0])
-        word, watched = address.type, cgutils.false_bit
-        if is_plain:
-            wait = builder.sub(follow(address, WAIT), word(1))
-            builder.store(wait, place(address, WAIT))
-            watched = builder.icmp_signed("<", wait, word(0))
-            with cgutils.if_unlikely(builder, watched):
+        if not is_plain:
+            return operate()
+        word, result = address.type, cgutils.alloca_once(builder, context.get_value_type(operation.returns))
+        wait = builder.sub(follow(address, WAIT), word(1))
+        builder.store(wait, place(address, WAIT))
+        with builder.if_else(builder.icmp_signed("<", wait, word(0)), likely=False) as (watched, unwatched):
+            with watched:
                 tell(word(BEFORE), arguments, context.make_tuple(builder, arguments, given))
-        record = follow(address, RECORD)
-        kinds = (types.voidptr, *operation.arguments)
-        prototype = context.call_conv.get_function_type(operation.returns, kinds)
-        function = builder.inttoptr(follow(follow(record), slot), prototype.as_pointer())
-        status, result = context.call_conv.call_function(
-            builder,
-            function,
-            operation.returns,
-            kinds,
-            [builder.inttoptr(record, ir.IntType(8).as_pointer()), *given],
-        )
-        with cgutils.if_unlikely(builder, status.is_error):
-            context.call_conv.return_status_propagate(builder, status)
-        with cgutils.if_unlikely(builder, watched):
-            tell(word(AFTER), operation.returns, result)
-        return result
+                builder.store(operate(), result)
+                tell(word(AFTER), operation.returns, builder.load(result))
+            with unwatched:
+                builder.store(operate(), result)
+        return builder.load(result)
 
     def call(_: object, *given: types.Type) -> Intrinsic:
         return operation.returns(types.StarArgTuple.from_types((types.int64, *operation.arguments))), build
