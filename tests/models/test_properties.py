@@ -82,9 +82,10 @@ def test_each_session_counts_its_own_stretch_of_the_log(experiment, block, warmu
             (events.AgentID == row.AgentID) & events.tick.between(row.tick - row.ticks + 1, row.tick)
         ]
         assert set(own.phase) == {row.phase}
-        assert row.B1_per_min == pytest.approx(
-            60 * (own.behavior == 0).sum() / (row.ticks - row.get("feeder_ticks", 0))
-        )
+        if free := row.ticks - row.get("feeder_ticks", 0):
+            assert row.B1_per_min == pytest.approx(60 * (own.behavior == 0).sum() / free)
+        else:  # a session that was spent at the feeder has no rate
+            assert pd.isna(row.B1_per_min)
         assert row.filter(regex=r"^R(\d+|_other)$").sum() == own.reinforcers.sum()
 
 
